@@ -9,18 +9,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lsqkit import models
-from lsqkit.choosing import compare, f_test, ladder
-from lsqkit.common import FitError, FitWarning
-from lsqkit.fitting.fit import fit, solve
-from lsqkit.fitting.result import Fit
-from lsqkit.tables.datasets import dataset
-from lsqkit.tables.table import Table
+from . import models
+from .choosing import compare, f_test, ladder
+from .common import FitError, FitWarning
+from .fitting.fit import fit, solve
+from .fitting.result import Fit
+from .tables.datasets import dataset
+from .tables.table import Table
 
 if TYPE_CHECKING:
-    from lsqkit.exercises import exercise
-    from lsqkit.reading.read import read
-    from lsqkit.showing.sliders import explore
+    from .exercises import exercise
+    from .reading.read import read
+    from .showing.sliders import explore
 
 __all__ = ["Fit", "FitError", "FitWarning", "Table", "compare", "dataset", "fit", "ladder", "models", "solve"]
 __all__ += ["f_test", "exercise", "explore", "read"]

@@ -2,6 +2,6 @@
 
 import sys
 
-from lsqkit.cli import main
+from .cli import main
 
 sys.exit(main())

@@ -1,24 +1,24 @@
 """Setting models side by side: `compare`, `ladder` and `f_test`. None of them declares a winner."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.common import Array, FitError, Progress
-from lsqkit.fitting import intervals, quietly, resampling
-from lsqkit.fitting.fit import as_model
-from lsqkit.fitting.resampling import Backtest
-from lsqkit.fitting.result import Fit
-from lsqkit.models import line, rung
-from lsqkit.models.base import Curve, Model
-from lsqkit.models.regression import Regression
-from lsqkit.models.scales import Scale
-from lsqkit.points import Points, check_points, standardised, terms_of
-from lsqkit.tables.table import Table
+from . import text
+from .common import Array, FitError, Progress
+from .fitting import intervals, quietly, resampling
+from .fitting.fit import as_model
+from .fitting.resampling import Backtest
+from .fitting.result import Fit
+from .models import line, rung
+from .models.base import Curve, Model, Task
+from .models.regression import Regression
+from .models.scales import Scale
+from .points import Points, check_points, standardised, terms_of
+from .tables.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -140,7 +140,7 @@ class Comparison(Table):
 
     def plot(self) -> "Figure":
         """Draw each model's curve, with its residuals below, side by side on common scales."""
-        from lsqkit.showing.plots import plot_comparison
+        from .showing.plots import plot_comparison
 
         return plot_comparison([fit for fit in self.fits if fit])
 
@@ -158,11 +158,11 @@ class Baseline(Model):
     name = "baseline"
     parameters = ("level", "slope")
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        return Curve(lambda at: _carry_on(x, y, np.array([len(x)]), at), {}, 2)
+    def solve(self, task: Task) -> Curve:
+        return Curve(lambda at: _carry_on(task.x, task.y, np.array([len(task.x)]), at), {}, 2)
 
-    def forecasts(self, curve: Curve, x: Array, y: Array, sigma: Array | None, ends: Array, at: Array) -> Array:
-        return _carry_on(x, y, ends, at)
+    def forecasts(self, curve: Curve, task: Task, ends: Array, at: Array) -> Array:
+        return _carry_on(task.x, task.y, ends, at)
 
 
 def _carry_on(x: Array, y: Array, ends: Array, at: Array) -> Array:

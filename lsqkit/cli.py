@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 from platformdirs import user_state_path
 
-from lsqkit.exercises import progress
-from lsqkit.exercises.folder import copy_course, write_whole
-from lsqkit.homework import commands as teaching
+from .exercises import progress
+from .exercises.folder import copy_course, write_whole
+from .homework import commands as teaching
 
 KIT = Path(__file__).parent
 SNAP_BROWSERS = ["/snap/bin/firefox", "/snap/bin/chromium"]  # a Snap may not read a hidden folder

@@ -4,11 +4,14 @@ import sys
 import time
 import traceback
 import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Values = Mapping[str, float]  # by the name of a parameter
+Map = Callable[[Array], Array]  # such as a curve, from x to y
 EPSILON = sys.float_info.epsilon
 PATIENCE = 2.0  # seconds of computing, after which work shows its progress
 REFRESH = 0.5  # seconds between one showing and the next

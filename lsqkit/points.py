@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.common import Array, FitError, warn
-from lsqkit.tables.table import find_column, label_of
-from lsqkit.variables import Variable, as_array, as_words, in_unit, is_categorical, is_groups, unit_of, zone_of
+from . import text
+from .common import Array, FitError, warn
+from .tables.table import find_column, label_of
+from .variables import Variable, as_array, as_words, in_unit, is_categorical, is_groups, unit_of, zone_of
 
 LARGEST = 1e140  # and its reciprocal the smallest, so that sums of squares still fit in a float
 FEW = 100  # points

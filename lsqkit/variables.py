@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.common import Array, FitError
+from . import text
+from .common import Array, FitError
 
 DAY = np.timedelta64(1, "D")
 SECOND = np.timedelta64(1, "s")

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ DEPTHS = {name: depth for depth, names in enumerate(LAYERS) for name in names.sp
 MAY_REACH_UP = ("plot", "__repr__", "_repr_html_")
 
 
-def imports(node):
+def imports(node, package):
     """The kit's own modules that some code imports when it runs, apart from displays."""
     if (
         getattr(node, "name", "") in MAY_REACH_UP
@@ -35,19 +36,21 @@ def imports(node):
         and ast.unparse(node.test) == "TYPE_CHECKING"
     ):
         return
-    if isinstance(node, ast.ImportFrom) and node.module.startswith("lsqkit"):
-        yield from (f"{node.module}.{alias.name}".split(".")[1:] for alias in node.names)
+    if isinstance(node, ast.ImportFrom):
+        module = resolve_name("." * node.level + (node.module or ""), package)
+        if module.startswith("lsqkit"):
+            yield from (f"{module}.{alias.name}".split(".")[1:] for alias in node.names)
     if isinstance(node, ast.Import):
         yield from (alias.name.split(".")[1:] for alias in node.names if alias.name.startswith("lsqkit."))
     for child in ast.iter_child_nodes(node):
-        yield from imports(child)
+        yield from imports(child, package)
 
 
 @pytest.mark.parametrize("path", sorted(KIT.rglob("*.py")), ids=lambda path: str(path.relative_to(KIT)))
 def test_imports_point_down(path):
     parts = path.relative_to(KIT).with_suffix("").parts
     if parts[0] in DEPTHS or len(parts) == 1:
-        for target in imports(ast.parse(path.read_text(encoding="utf-8"))):
+        for target in imports(ast.parse(path.read_text(encoding="utf-8")), ".".join(["lsqkit", *parts[:-1]])):
             assert DEPTHS.get(target[0], len(LAYERS)) >= DEPTHS[parts[0]], target
             textbook = parts[0] == "solvers" and len(parts) == 2
             assert not (textbook and "multistart" in target)

@@ -12,6 +12,7 @@ from scipy.interpolate import CubicSpline, make_smoothing_spline
 
 import lsqkit as lk
 from lsqkit import models
+from lsqkit.models.base import Task
 
 pytestmark = pytest.mark.filterwarnings("error")
 THROUGH = [models.interpolant, models.spline]
@@ -250,4 +251,4 @@ def test_leave_one_out_and_forecasts_are_those_of_refits(seed, model):
     np.testing.assert_allclose(np.sort(curve.leave_one_out()), np.sort(left_out), 1e-7, 1e-9)
     ends = np.arange(5, 14)
     ahead = [refitted(slice(end), x[end + 2]) for end in ends]
-    np.testing.assert_allclose(model.forecasts(curve, x, y, sigma, ends, x[ends + 2]), ahead, 1e-7)
+    np.testing.assert_allclose(model.forecasts(curve, Task(x, y, sigma), ends, x[ends + 2]), ahead, 1e-7)

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError
-from lsqkit.fitting import intervals, quietly
+from lsqkit.common import Array, FitError, Map
 from lsqkit.points import Points
 from lsqkit.variables import as_array, in_unit
 
+from . import intervals, quietly
+
 if TYPE_CHECKING:
-    from lsqkit.fitting.result import Fit
+    from .result import Fit
 
 CELLS = 4000  # the span is cut into so many, and the curve is taken to turn at most once in each
 TOUCHING = 1e-6  # the curve touches a reading that it misses by this share of its change over a cell...
@@ -22,7 +23,7 @@ SAME_ROOT = 0.01  # roots within this share of a cell are one, found twice
 SAMPLE = 2000  # points enough to show where the data are dense
 HALVINGS = 48  # enough to shrink a cell to the last digit of x
 DISTANCES = np.geomspace(1e-3, 1e9, 100)  # at which to look for a limit, in spans of x. Beyond these it is infinite
-Condition = Callable[[Array], Array]
+Condition = Map
 
 
 @quietly

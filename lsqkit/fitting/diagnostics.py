@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.fitting import intervals, quietly
 from lsqkit.points import standardised
 from lsqkit.text import number
 
+from . import intervals, quietly
+
 if TYPE_CHECKING:
-    from lsqkit.fitting.result import Fit
+    from .result import Fit
 
 LEVEL = 0.005
 ONE_SIDED = 2.6  # standard deviations, at that level

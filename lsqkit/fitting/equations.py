@@ -2,12 +2,13 @@
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array
-from lsqkit.fitting import quietly
+from lsqkit.common import EPSILON, Array, Map
+
+from . import quietly
 
 PLACES = 41  # at which the formula is compared with the curve
 ROUNDING = 4 * EPSILON  # the share of each value by which two ways of computing it may differ
@@ -15,7 +16,7 @@ DECIMAL = re.compile(r"\d+\.\d+(?:e[-+]\d+)?|\d+e[-+]\d+")
 
 
 @quietly
-def shortest(formulas: Sequence[str], curve: Callable[[Array], Array], x: Array, tolerance: float) -> str | None:
+def shortest(formulas: Sequence[str], curve: Map, x: Array, tolerance: float) -> str | None:
     """Round the first formula that can follow the curve over the data, to within `tolerance` of its rise."""
     if not formulas:
         return None

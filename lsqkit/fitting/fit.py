@@ -6,8 +6,6 @@ from typing import Any
 
 from lsqkit import models, text
 from lsqkit.common import Array, FitError, warn
-from lsqkit.fitting import quietly
-from lsqkit.fitting.result import Fit
 from lsqkit.models.base import Model
 from lsqkit.models.constrained import check_bounds, check_values, constrain
 from lsqkit.models.function import Function
@@ -15,6 +13,9 @@ from lsqkit.models.regression import Regression
 from lsqkit.points import Points, check_indexes, check_points, flat, gaps, terms_of
 from lsqkit.solvers.linear import CRITERIA, solve_linear
 from lsqkit.variables import as_array
+
+from . import quietly
+from .result import Fit
 
 
 def fit(

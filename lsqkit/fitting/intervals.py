@@ -11,16 +11,17 @@ import numpy as np
 
 from lsqkit import text
 from lsqkit.common import Array, FitError
-from lsqkit.fitting import quietly
-from lsqkit.fitting.profile import profile_intervals
 from lsqkit.models.constrained import OPEN
 from lsqkit.models.transformed import OUT_OF_RANGE
 from lsqkit.points import check_positive, standardised
 from lsqkit.solvers.qr import in_blocks
 from lsqkit.variables import as_array, in_unit
 
+from . import quietly
+from .profile import profile_intervals
+
 if TYPE_CHECKING:
-    from lsqkit.fitting.result import Fit
+    from .result import Fit
 
 EXACT = 1e-14  # residuals below this share of y are rounding error
 NEARLY_EXACT = 1e-9  # below this share, rounding hides the profile, and the linear approximation is perfect anyway

@@ -8,18 +8,19 @@ Reference: McCullagh and Nelder (1989), Generalized Linear Models, section 2.5. 
 
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, FitError
-from lsqkit.fitting import quietly
-from lsqkit.models.base import Curve, Model, require
+from lsqkit.common import Array, FitError, Values
+from lsqkit.models.base import Curve, Model, Task, require
 from lsqkit.models.curved import BuiltIn
 from lsqkit.points import Points, standardised
+
+from . import quietly
 
 MOST_STEPS = 300
 SAMPLE = 4000  # points enough to come near the answer, for a smooth curve
@@ -123,9 +124,7 @@ def law_of(points: Points, model: Model, criterion: str) -> Law:
 
 
 @quietly
-def minimise(
-    points: Points, model: Model, criterion: str, start: Mapping[str, float] | None = None, near: Curve | None = None
-) -> Curve:
+def minimise(points: Points, model: Model, criterion: str, start: Values = {}, near: Curve | None = None) -> Curve:
     """The best curve under any criterion and any noise. `near` is the answer for much the same points, if known."""
     law = law_of(points, model, criterion)
     if law is constant:
@@ -140,7 +139,7 @@ def minimise(
             curve = minimise(points.take(slice(None, None, len(points.y) // SAMPLE)), model, criterion, start, near)
     curve = reweight(points, model, law, curve or model.fit(first, "squares", start, near))
     if criterion in ("absolute", "minimax"):  # the least-squares curve has given the weights
-        return model.solve(points.x, model.scale.forward(points.y), law(points, model, curve).sigma, criterion, {})
+        return model.solve(Task(points.x, model.scale.forward(points.y), law(points, model, curve).sigma, criterion))
     if criterion == "poisson":
         remedy = "Choose a curve that can stay positive, such as models.exponential."
         require(curve.value(points.x) > BELOW_ZERO, points, "x", "expect a negative count at", remedy)
@@ -157,7 +156,7 @@ def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: fl
         for _ in range(MOST_STEPS):
             if not np.isfinite(state.residuals / state.sigma).all():
                 break
-            trial = model.refit(points.x, state.fitted + share * state.residuals, state.sigma, "squares", curve)
+            trial = model.solve(Task(points.x, state.fitted + share * state.residuals, state.sigma, near=curve))
             new = law(points, model, trial)
             step = (new.fitted - state.fitted) / state.sigma
             move = np.linalg.norm(step) / share

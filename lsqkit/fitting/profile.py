@@ -9,22 +9,22 @@ Lesson 14 teaches it.
 
 import math
 import warnings
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lsqkit.common import Array, FitError, Progress
-from lsqkit.fitting import noise
-from lsqkit.models.base import Curve, Model
+from lsqkit.models.base import Curve, Model, Task
 from lsqkit.models.constrained import OPEN, constrain
 from lsqkit.models.curved import BuiltIn
 from lsqkit.solvers.jacobian import rough
 from lsqkit.solvers.nonlinear import descend_by
 from lsqkit.solvers.problem import Optimum, Problem
 
+from . import noise
+
 if TYPE_CHECKING:
-    from lsqkit.fitting.result import Fit
+    from .result import Fit
 
 MOST_STEPS = 120
 CLOSE = 0.005  # once τ is within this share of its goal, a last secant step gives about five digits...
@@ -47,7 +47,9 @@ class Held(Model):
         self.name = name
         self.problem = problem
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
+    def solve(self, task: Task) -> Curve:
+        x, y, sigma, _, start, near = task
+        start = near.params if near else start
         problem = self.problem._replace(x=x, y=y, weights=None if sigma is None else 1 / sigma)
         end = descend_by("squares", problem, np.array([list(start.values())]), ACCURACY)
         optimum = Optimum(problem, end.p, np.zeros(0))
@@ -58,9 +60,6 @@ class Held(Model):
             return np.linalg.pinv(end.r[:, :-1] / lengths).T @ (jacobian / lengths[:, None])
 
         return Curve(optimum, dict(zip(start, end.p[0].tolist())), 0, modes=modes, residual_norm=end.residual_norm)
-
-    def refit(self, x: Array, y: Array, sigma: Array | None, criterion: str, near: Curve) -> Curve:
-        return self.solve(x, y, sigma, criterion, near.params)
 
 
 class Profile:
@@ -96,7 +95,7 @@ class Profile:
         others = {name: ends for name, ends in model.bounds.items() if name != self.name}
         held = self.held or constrain(model, {**model.fixed, self.name: start[self.name]}, others)
         try:
-            curve = held.solve(points.x, points.y, self.sigma, "squares", start)
+            curve = held.solve(Task(points.x, points.y, self.sigma, start=start))
             if self.fit.reweighted:
                 curve = noise.reweight(points, held, self.fit.law, curve, ACCURACY)
         except (FitError, np.linalg.LinAlgError):

@@ -1,20 +1,21 @@
 """Fitting again on other selections of the points: the bootstrap, leave-one-out and the backtest."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Progress
-from lsqkit.fitting import intervals, noise, quietly
-from lsqkit.models.base import Curve, Model
+from lsqkit.common import Array, FitError, Map, Progress
+from lsqkit.models.base import Curve, Model, Task
 from lsqkit.points import Points, standardised
 from lsqkit.tables.table import Table
 
+from . import intervals, noise, quietly
+
 if TYPE_CHECKING:
-    from lsqkit.fitting.result import Fit
+    from .result import Fit
 
 BATCH = 100_000  # points to resample at a time
 SPARE_DRAWS = 200  # the bootstrap gives up after so many resamples...
@@ -66,7 +67,7 @@ def bootstrap(fit: "Fit", n: int = 2000, seed: int = 0) -> Table:
     return Table(dict(zip(fit.params, draws)), notes=notes)
 
 
-def _all_at_once(fit: "Fit", points: Points) -> Callable[[Array], Array]:
+def _all_at_once(fit: "Fit", points: Points) -> Map:
     """A resample only changes how often each point counts, so each is a small system in the fit's orthonormal modes."""
     curve = fit.curve
     assert curve.modes is not None and curve.factor is not None
@@ -186,7 +187,7 @@ class Backtest:
             forecasts[there] = refitted.value(at[[there]])[0]
             if there > here + 1:
                 stretch = slice(here, there + 1)
-                updated = model.forecasts(curve, x, y, sigma, self.ends[stretch], at[stretch])
+                updated = model.forecasts(curve, Task(x, y, sigma), self.ends[stretch], at[stretch])
                 typical = rms(y[self.targets[stretch]] - updated)
                 if not abs(updated[-1] - forecasts[there]) <= TRUSTED * typical + intervals.EXACT * abs(updated[-1]):
                     stride = (there - here) // 2

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lsqkit.common import Array
-from lsqkit.fitting import calibration, equations, intervals, noise, quietly, resampling
-from lsqkit.fitting.intervals import Interval
+from lsqkit.common import Array, Values
 from lsqkit.models.base import Curve, Model
 from lsqkit.points import Points, standardised
 from lsqkit.solvers.linear import CRITERIA
 from lsqkit.tables.table import Table
+
+from . import calibration, equations, intervals, noise, quietly, resampling
+from .intervals import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +36,7 @@ class Fit:
     _intervals: dict[float, Any] = field(default_factory=dict, init=False)  # by level, once asked for
 
     @classmethod
-    def of(cls, points: Points, model: Model, criterion: str = "squares", start: Any = None) -> "Fit":
+    def of(cls, points: Points, model: Model, criterion: str = "squares", start: Values = {}) -> "Fit":
         """Fit points that are already checked."""
         return cls(points, model, criterion, noise.minimise(points, model, criterion, start))
 
@@ -69,12 +70,12 @@ class Fit:
     # The parameters
 
     @property
-    def params(self) -> Mapping[str, float]:
+    def params(self) -> Values:
         """The value of each parameter, by name."""
         return _Values(self.curve.params)
 
     @property
-    def stderr(self) -> Mapping[str, float]:
+    def stderr(self) -> Values:
         """The standard error of each parameter, by name."""
         return _Values({name: math.hypot(*row) for name, row in zip(self.params, self.error_factor.tolist())})
 

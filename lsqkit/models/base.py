@@ -1,15 +1,15 @@
 """What every model is, and what it hands back."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, FitError
-from lsqkit.models.scales import Scale
+from lsqkit.common import Array, FitError, Map, Values
 from lsqkit.points import LARGEST, Points
 from lsqkit.solvers.problem import Optimum
+
+from .scales import Scale
 
 # Sorting makes the answer the same to the last bit in any row order. With more points than this, a least-squares fit
 # has a single optimum, and sorting would cost more than solving.
@@ -24,14 +24,14 @@ class Curve(NamedTuple):
     squares; `Fit` ignores them under other criteria.
     """
 
-    value: Callable[[Array], Array]
+    value: Map
     params: dict[str, float]
     size: float  # the degrees of freedom that the curve uses up
     formulas: tuple[str, ...] = ()  # Python in x and np: the plainest first, the one that loses fewest digits last
     factor: Array | None = None  # parameters × k; a row of NaN for a parameter that the data leave open
-    modes: Callable[[Array], Array] | None = None  # k × len(x)
+    modes: Map | None = None  # k × len(x)
     residual_norm: float | None = None  # √Σ(r/sigma)², if the solver has it to hand
-    leverage: Callable[[Array], Array] | None = None  # at the data's x, for sigma = 1, if it has no modes to give it
+    leverage: Map | None = None  # at the data's x, for sigma = 1, if it has no modes to give it
     leave_one_out: Callable[[], Array] | None = None  # each point's residual from the fit to the others, if known
     penalty: float = 0  # on the curvature of a spline
     optimum: Optimum | None = None  # for a curve that was searched for
@@ -41,31 +41,37 @@ class Curve(NamedTuple):
     warnings: tuple[str, ...] = ()  # for the summary, and issued by `fit` as `FitWarning`s
 
 
-class Model(ABC):
+class Task(NamedTuple):
+    """What a model is asked to solve. y and sigma are on its scale."""
+
+    x: Array
+    y: Array
+    sigma: Array | None = None
+    criterion: str = "squares"
+    start: Values = {}
+    near: Curve | None = None  # the answer for much the same points, which can save a search
+
+
+class Model:
     """A family of curves. It knows its parameters, what data it can take, and how to find its best member."""
 
     name: str
     parameters: tuple[str, ...] = ()
     scale = Scale(1)  # the scale of y on which residuals are measured
     linear = False  # is the curve, on that scale, a sum of fixed terms, with no bounds on their coefficients?
-    fixed: Mapping[str, float] = {}
+    fixed: Values = {}
     bounds: Mapping[str, tuple[float, float]] = {}  # an open end is infinite
 
     @np.errstate(all="ignore")
-    def fit(
-        self, points: Points, criterion: str, start: Mapping[str, float] | None = None, near: Curve | None = None
-    ) -> Curve:
-        """Check the points and solve. `near` is the answer for much the same points, if one is known."""
+    def fit(self, points: Points, criterion: str, start: Values = {}, near: Curve | None = None) -> Curve:
+        """Check the points and solve."""
         self.check(points)
+        if len(points.y) <= SORTED_UP_TO or criterion != "squares":
+            points = points.take(points.order())
         x, y, sigma = self.on_scale(points)
-        if len(y) <= SORTED_UP_TO or criterion != "squares":
-            order = points.order()
-            x, y, sigma = x[order], y[order], None if sigma is None else sigma[order]
         if sigma is not None and not max(np.abs(y).max(), 1) / LARGEST < sigma.min() < LARGEST:
             raise FitError("The error bars are too small or too large to compute with. Check their unit, and y's.")
-        if near is None:
-            return self.solve(x, y, sigma, criterion, start or {})
-        return self.refit(x, y, sigma, criterion, near)
+        return self.solve(Task(x, y, sigma, criterion, start, near))
 
     def on_scale(self, points: Points) -> tuple[Array, Array, Array | None]:
         """x, with y and its error bars carried to the scale that is fitted."""
@@ -91,21 +97,18 @@ class Model(ABC):
         """Is the curve a sum of terms that can add up to a constant at these x?"""
         return self.linear and not self.fixed
 
-    @abstractmethod
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        """Find the best curve. y and sigma are already on `scale`, and NumPy's warnings are off."""
+    def solve(self, task: Task) -> Curve:
+        """Find the best curve. NumPy's warnings are off."""
+        raise NotImplementedError
 
-    def refit(self, x: Array, y: Array, sigma: Array | None, criterion: str, near: Curve) -> Curve:
-        """Solve again for much the same points as gave `near`. A model that searches can save the search."""
-        return self.solve(x, y, sigma, criterion, {})
-
-    def forecasts(self, curve: Curve, x: Array, y: Array, sigma: Array | None, ends: Array, at: Array) -> Array:
+    def forecasts(self, curve: Curve, task: Task, ends: Array, at: Array) -> Array:
         """What the fit to the first `ends[i]` points gives at `at[i]`, where `curve` is the fit to the first `ends[0]`.
 
         This is recursive least squares: exact for a linear model, and otherwise one Gauss–Newton step from `curve`.
         """
         if curve.modes is None:
             return np.full(len(ends), np.nan)
+        x, y, sigma, *_ = task
         new = slice(ends[0], ends[-1])
         bars = 1 if sigma is None else sigma[new]
         modes = (curve.modes(x[new]) / bars).T[:, :, None]

@@ -7,14 +7,15 @@ from numbers import Real
 from typing import Any
 
 from lsqkit import text
-from lsqkit.common import FitError
-from lsqkit.models.base import Curve, Model
-from lsqkit.models.curved import BuiltIn
-from lsqkit.models.function import Function
-from lsqkit.models.linear import Polynomial
-from lsqkit.models.sums import PlainPowers
-from lsqkit.models.transformed import Transformed
+from lsqkit.common import FitError, Values
 from lsqkit.points import Points
+
+from .base import Curve, Model
+from .curved import BuiltIn
+from .function import Function
+from .linear import Polynomial
+from .sums import PlainPowers
+from .transformed import Transformed
 
 Bounds = Mapping[str, tuple[float, float]]
 OPEN = (-math.inf, math.inf)
@@ -29,7 +30,7 @@ def check_values(option: str, given: Any, model: Model) -> dict[str, float]:
     return {name: float(value) for name, value in given.items()}
 
 
-def check_bounds(given: Any, fixed: Mapping[str, float], model: Model) -> Bounds:
+def check_bounds(given: Any, fixed: Values, model: Model) -> Bounds:
     """Make the open ends infinite, and leave out the bounds that have nothing to do."""
     bounds = {}
     for name, ends in _by_name("bounds", given, model).items():
@@ -55,7 +56,7 @@ def _by_name(option: str, given: Any, model: Model) -> Mapping[str, Any]:
     return given
 
 
-def constrain(model: Model, fixed: Mapping[str, float], bounds: Bounds) -> Model:
+def constrain(model: Model, fixed: Values, bounds: Bounds) -> Model:
     """The same family of curves, with these parameters fixed and those bounded."""
     if not fixed and not bounds:
         return model
@@ -75,7 +76,7 @@ def constrain(model: Model, fixed: Mapping[str, float], bounds: Bounds) -> Model
 class AsFunction(Function):
     """A built-in curve is usually solved in parameters of its own. To constrain the user's, solve its plain formula."""
 
-    def __init__(self, model: BuiltIn, fixed: Mapping[str, float], bounds: Bounds):
+    def __init__(self, model: BuiltIn, fixed: Values, bounds: Bounds):
         super().__init__(model.function, fixed, bounds)
         self.name = model.name
         self.model = model

@@ -5,20 +5,21 @@ it belongs. The descent then adjusts a few numbers that are all near 1, whatever
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array
-from lsqkit.models.base import Curve, require, shifted
-from lsqkit.models.nonlinear import Nonlinear
-from lsqkit.models.transformed import OUT_OF_RANGE, Straight
+from lsqkit.common import Array, Values
 from lsqkit.points import Points
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, levenberg_marquardt
 from lsqkit.solvers.nonlinear import SAMPLE_ABOVE, descend_by
 from lsqkit.solvers.problem import ROUNDING, Descent, Optimum, Problem
+
+from .base import Curve, require, shifted
+from .nonlinear import Nonlinear
+from .transformed import OUT_OF_RANGE, Straight
 
 RATES = np.sinh(np.linspace(-7, 7, 120))  # close together near 0, and in equal ratios far from it
 NEARBY = np.geomspace(1 / 1.07, 1.07, 41)  # enough to fill the gaps between those
@@ -57,7 +58,7 @@ class BuiltIn(Nonlinear):
     jacobian: Callable[..., list[Array]]  # the same → its derivative by each of p, and last the curve
     grid: Callable[..., tuple[Array, ...]]  # finite u → the centres, widths and rows of p to try
 
-    def search(self, x: Array, y: Array, weights: Array | None, start: Mapping[str, float]) -> tuple[Problem, Array]:
+    def search(self, x: Array, y: Array, weights: Array | None, start: Values) -> tuple[Problem, Array]:
         few = Problem(x, y, weights).sample(256)
         u = self.u(few.x)
         centres, widths, p = self.grid(u[np.isfinite(u)])

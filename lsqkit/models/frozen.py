@@ -5,7 +5,6 @@ predicting with the last k. `frozen` prevents that, and `watched` catches the ch
 """
 
 import dis
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from types import CellType, FunctionType
@@ -13,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array, FitError
+from lsqkit.common import Array, FitError, Map
 
 ASSIGNMENTS = {dis.opmap["STORE_GLOBAL"], dis.opmap["STORE_DEREF"]}  # what `global` and `nonlocal` compile to
 SAME = 1e-9  # a function that sums in parallel may not repeat its last digits
@@ -64,7 +63,7 @@ def frozen(f: Any) -> Any:
     return result
 
 
-def watched(curve: Callable[[Array], Array], x: Array) -> Callable[[Array], Array]:
+def watched(curve: Map, x: Array) -> Map:
     """The same curve, which refuses to answer once its values at some of the data's x have changed."""
     x = x[:: 1 + len(x) // 4]
     before = curve(x)

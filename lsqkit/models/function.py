@@ -13,11 +13,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from lsqkit import text
-from lsqkit.common import Array, FitError
-from lsqkit.models.base import Curve
-from lsqkit.models.calling import TRUSTED, Caller
-from lsqkit.models.frozen import frozen, watched
-from lsqkit.models.nonlinear import Nonlinear, resolve
+from lsqkit.common import Array, FitError, Values
 from lsqkit.solvers.jacobian import fine, rough
 from lsqkit.solvers.levenberg_marquardt import levenberg_marquardt
 from lsqkit.solvers.multistart.guesses import Guesser
@@ -27,6 +23,11 @@ from lsqkit.solvers.multistart.search import SAMPLE, descend_to_noise, search
 from lsqkit.solvers.nonlinear import SAMPLE_ABOVE, descend_by
 from lsqkit.solvers.problem import Descent, Optimum, Problem
 from lsqkit.solvers.variable_projection import project
+
+from .base import Curve
+from .calling import TRUSTED, Caller
+from .frozen import frozen, watched
+from .nonlinear import Nonlinear, resolve
 
 SOME = 128  # points enough to learn how a function behaves
 ENOUGH = 30  # with fewer points, residuals cannot be seen to be noise
@@ -51,7 +52,7 @@ class Function(Nonlinear):
     def __init__(
         self,
         f: Callable[..., Any],
-        fixed: Mapping[str, float] = {},
+        fixed: Values = {},
         bounds: Mapping[str, tuple[float, float]] = {},
         columns: Callable[[Array], Any] | None = None,
     ):
@@ -92,7 +93,7 @@ class Function(Nonlinear):
         with warnings.catch_warnings(action="ignore"):  # the search tries wild values, of which a function may complain
             return super().fit(*arguments, **options)
 
-    def search(self, x: Array, y: Array, weights: Array | None, start: Mapping[str, float]) -> tuple[Problem, Array]:
+    def search(self, x: Array, y: Array, weights: Array | None, start: Values) -> tuple[Problem, Array]:
         fixed = tuple(map(self.parameters.index, self.fixed))
         problem = Problem(x, y, weights, fixed=fixed, bounds=self.box)
         start = {**start, **self.fixed}

@@ -1,14 +1,14 @@
 """Polynomials: the line, and sums of powers of x."""
 
-from collections.abc import Mapping
 from numbers import Integral
 
 import numpy as np
 
-from lsqkit.common import Array, FitError
-from lsqkit.models.base import Curve, Model, shifted
+from lsqkit.common import FitError
 from lsqkit.solvers.precision.powers import Powers
 from lsqkit.solvers.qr import DependentTerms
+
+from .base import Curve, Model, Task, shifted
 
 HIGHEST_DEGREE = 30
 SMALLEST = 1e-305  # a coefficient below this has begun to underflow
@@ -24,10 +24,10 @@ class Polynomial(Model):
         self.parameters = tuple(exponents)
         self.exponents = list(exponents.values())
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        powers = Powers.about(x, len(self.parameters) - 1)
+    def solve(self, task: Task) -> Curve:
+        powers = Powers.about(task.x, len(self.parameters) - 1)
         try:
-            pair, root, residual_norm = powers.solve(x, y, sigma, criterion)
+            pair, root, residual_norm = powers.solve(task.x, task.y, task.sigma, task.criterion)
             c = pair[0]
             plain = powers.plain(pair)
             centred = c / powers.scale ** np.arange(len(c))

@@ -7,19 +7,20 @@ Reference: Bates and Watts, Nonlinear Regression Analysis and Its Applications, 
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError
-from lsqkit.models.base import Curve, Model
+from lsqkit.common import Array, FitError, Values
 from lsqkit.solvers.jacobian import USABLE
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, TOLERANCE
 from lsqkit.solvers.multistart.residuals import negligible
 from lsqkit.solvers.problem import Descent, Optimum, Problem
 from lsqkit.solvers.variable_projection import project
+
+from .base import Curve, Model, Task
 
 CLEAR = 10  # a singular value must be so many times the Jacobian's error to count towards its rank
 TAKES_PART = 1e-4  # a parameter with a smaller share in an undetermined direction is there only by rounding
@@ -46,7 +47,7 @@ class Nonlinear(Model):
     """A subclass says how to pose the problem, where to set out from, and how to report the answer."""
 
     @abstractmethod
-    def search(self, x: Array, y: Array, weights: Array | None, start: Mapping[str, float]) -> tuple[Problem, Array]:
+    def search(self, x: Array, y: Array, weights: Array | None, start: Values) -> tuple[Problem, Array]:
         """Pose the problem, and find parameters near its least-squares optimum. A second row is an equal answer."""
 
     @abstractmethod
@@ -71,8 +72,15 @@ class Nonlinear(Model):
         """Turn a curve in the problem's parameters into one in the user's."""
         return curve
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
+    def solve(self, task: Task) -> Curve:
+        x, y, sigma, criterion, start, near = task
         weights = None if sigma is None else 1 / sigma
+        if near and near.optimum:
+            problem = near.optimum.problem._replace(x=x, y=y, weights=weights)
+            curve = self._curve(*self.resume(near.optimum, problem, criterion), criterion)
+            if curve and curve.size == near.size:
+                return curve
+            start = near.params
         problem, p = self.search(x, y, weights, start)
         ends = [self.polish(problem, p[:1], criterion)]
         if criterion == "absolute":
@@ -90,14 +98,6 @@ class Nonlinear(Model):
             if curve.on_bound or curve.size >= self.usual_rank(found):
                 return curve
         raise FitError(f"The search found no best fit for the model {self.name}: {self.why_no_minimum(ends[0][0])}")
-
-    def refit(self, x: Array, y: Array, sigma: Array | None, criterion: str, near: Curve) -> Curve:
-        assert near.optimum is not None
-        problem = near.optimum.problem._replace(x=x, y=y, weights=None if sigma is None else 1 / sigma)
-        curve = self._curve(*self.resume(near.optimum, problem, criterion), criterion)
-        if curve and curve.size == near.size:
-            return curve
-        return self.solve(x, y, sigma, criterion, near.params)
 
     def _curve(self, found: Optimum, end: Descent, criterion: str) -> Curve | None:
         """The curve at the end of a descent, unless that is no minimum."""

@@ -1,16 +1,17 @@
 """Multiple regression: an intercept, and a term for each predictor, indicator and product. Lesson 12 teaches it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError
-from lsqkit.models.sums import Sum
+from lsqkit.common import Array, FitError, Values
 from lsqkit.points import Points
 from lsqkit.tables.table import find_column
+
+from .sums import Sum
 
 SAMPLE = 1000  # points enough to find the middle of a term
 Factor = tuple[str, int, int | None]  # a name, a column of x, and the level that it indicates if it is a group
@@ -35,7 +36,7 @@ class Regression(Sum):
                 row *= x[:, column] if level is None else x[:, column] == level
         return rows
 
-    def centres(self, x: Array, held: Mapping[str, float]) -> Array:
+    def centres(self, x: Array, held: Values) -> Array:
         """Centred terms are far from parallel to the constant, so they lose fewer digits."""
         means = self.terms(x[:: 1 + len(x) // SAMPLE]).mean(axis=1)
         means[[name == "intercept" or name in held or "intercept" in held for name in self.parameters]] = 0

@@ -5,18 +5,19 @@ Numerical Analysis 24, 547–556. Lesson 07 teaches all three.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from numbers import Real
 
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import EPSILON, Array, FitError
-from lsqkit.models.base import Curve, Model
+from lsqkit.common import EPSILON, Array, FitError, Map
 from lsqkit.points import Points
 from lsqkit.solvers.qr import in_blocks
 from lsqkit.solvers.smoothing import best_penalty, extrapolate, smooth
+
+from .base import Curve, Model, Task
 
 MOST_POINTS = 500  # for the interpolant, whose work for each x grows with their number
 VISIBLE = 1e-3  # rounding error of this share of the curve would show in a plot
@@ -26,7 +27,7 @@ WIDEST_BARS = 1e50  # beyond this ratio of error bars, the smoother's variances 
 class Interpolating(Model):
     """A curve through every point. It leaves no error, so error bars and the criterion make no difference."""
 
-    def __init__(self, name: str, through: Callable[[Array, Array], Callable[[Array], Array]], fewest: int):
+    def __init__(self, name: str, through: Callable[[Array, Array], Map], fewest: int):
         self.name = name
         self.through = through
         self.fewest = fewest
@@ -43,12 +44,12 @@ class Interpolating(Model):
                 "fit models.smoothing_spline(), which allows them."
             )
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        knots, first = np.unique(x, return_index=True)
-        return Curve(self.through(knots, y[first]), {}, len(knots))
+    def solve(self, task: Task) -> Curve:
+        knots, first = np.unique(task.x, return_index=True)
+        return Curve(self.through(knots, task.y[first]), {}, len(knots))
 
 
-def _polynomial_through(knots: Array, y: Array) -> Callable[[Array], Array]:
+def _polynomial_through(knots: Array, y: Array) -> Map:
     """Lagrange's polynomial in the first barycentric form, which unlike the second is stable beyond the data too."""
     if len(knots) > MOST_POINTS:
         raise FitError(f"The interpolant takes at most {MOST_POINTS} distinct x, not {len(knots)}. Try models.spline.")
@@ -80,7 +81,7 @@ def _products(factors: Array) -> tuple[Array, Array]:
     return fraction, exponent + exponents.sum(axis=1)
 
 
-def _spline_through(knots: Array, y: Array) -> Callable[[Array], Array]:
+def _spline_through(knots: Array, y: Array) -> Map:
     """Find the slopes that make the curvature continuous, and zero at both ends."""
     from scipy.linalg import solveh_banded
 
@@ -92,7 +93,7 @@ def _spline_through(knots: Array, y: Array) -> Callable[[Array], Array]:
     return _cubics(knots, y, solveh_banded(bands, loads))
 
 
-def _cubics(knots: Array, heights: Array, slopes: Array) -> Callable[[Array], Array]:
+def _cubics(knots: Array, heights: Array, slopes: Array) -> Map:
     """Join the knots by cubics, and carry straight on beyond the ends. A slope is a rise over the whole span of x."""
     span = knots[-1] - knots[0]
 
@@ -112,7 +113,8 @@ def _cubics(knots: Array, heights: Array, slopes: Array) -> Callable[[Array], Ar
 class Knots:
     """The points as the smoother takes them. Those that share an x count as their weighted mean."""
 
-    def __init__(self, x: Array, y: Array, sigma: Array | None):
+    def __init__(self, task: Task):
+        x, y, sigma, *_ = task
         self.bar = 1.0 if sigma is None else sigma.min()
         self.height = 2.0 ** math.frexp(np.abs(y).max())[1]  # a power of two, so that dividing by it is exact
         self.x, self.group = np.unique(x, return_inverse=True)
@@ -132,11 +134,11 @@ class Knots:
 
 
 @np.errstate(all="ignore")
-def _leave_one_out(x: Array, y: Array, sigma: Array | None, penalty: float) -> Array:
+def _leave_one_out(task: Task, penalty: float) -> Array:
     """Each point's residual over 1 − leverage. The smoother gives both without cancelling, even as they near 0."""
-    knots = Knots(x, y, sigma)
+    knots = Knots(task)
     residuals, _, slack = smooth(*knots.scaled, knots.solver_penalty(penalty))[:, knots.group]
-    from_mean = y - knots.means[knots.group] * knots.height
+    from_mean = task.y - knots.means[knots.group] * knots.height
     return (from_mean + residuals * knots.height) / (1 - knots.shares + knots.shares * slack)
 
 
@@ -144,19 +146,19 @@ class NaturalCubic(Model):
     """A natural cubic spline, straight beyond its ends."""
 
     @np.errstate(all="ignore")
-    def forecasts(self, curve: Curve, x: Array, y: Array, sigma: Array | None, ends: Array, at: Array) -> Array:
+    def forecasts(self, curve: Curve, task: Task, ends: Array, at: Array) -> Array:
         """The value at each `at` of the fit to the first `ends` points, with the penalty that `curve` has."""
-        knots = Knots(x, y, sigma)
+        knots = Knots(task)
         heights, slopes = extrapolate(*knots.scaled, knots.solver_penalty(curve.penalty))
         following = knots.group[ends]
-        beyond = (at - x[ends]) / knots.span
+        beyond = (at - task.x[ends]) / knots.span
         return knots.height * (heights[following] + slopes[following] * beyond)
 
 
 class Spline(Interpolating, NaturalCubic):
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        curve = super().solve(x, y, sigma, criterion, start)
-        return curve._replace(leave_one_out=partial(_leave_one_out, x, y, None, 0))
+    def solve(self, task: Task) -> Curve:
+        curve = super().solve(task)
+        return curve._replace(leave_one_out=partial(_leave_one_out, Task(task.x, task.y), 0))
 
 
 class SmoothingSpline(NaturalCubic):
@@ -167,12 +169,13 @@ class SmoothingSpline(NaturalCubic):
     def check(self, points: Points) -> None:
         self.need_distinct(points, 2 if self.penalty is not None else 4)  # with 3, every penalty scores the same
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        if criterion != "squares":
-            raise FitError(f"A smoothing spline minimises squared errors. Leave out criterion={criterion!r}.")
+    def solve(self, task: Task) -> Curve:
+        sigma = task.sigma
+        if task.criterion != "squares":
+            raise FitError(f"A smoothing spline minimises squared errors. Leave out criterion={task.criterion!r}.")
         if sigma is not None and sigma.max() > WIDEST_BARS * sigma.min():
             raise FitError("The error bars differ by a factor of over 1e50. Leave out the points with the largest.")
-        knots = Knots(x, y, sigma)
+        knots = Knots(task)
         if self.penalty is None:
             scaled_penalty = best_penalty(*knots.scaled)
             penalty = scaled_penalty * knots.unit
@@ -190,7 +193,7 @@ class SmoothingSpline(NaturalCubic):
             params={},
             size=size,
             leverage=lambda x: variances[places.searchsorted(x)],
-            leave_one_out=partial(_leave_one_out, x, y, sigma, penalty),
+            leave_one_out=partial(_leave_one_out, task, penalty),
             penalty=penalty,
             notes=(f"{note}The curve is as flexible as one with {text.number(size, 3)} parameters.",),
         )

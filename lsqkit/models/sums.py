@@ -1,25 +1,26 @@
 """Any sum of fixed terms, with coefficients that may be fixed or bounded. `basis` takes the terms from the user."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from numbers import Real
 
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import EPSILON, Array, FitError
-from lsqkit.models.base import Curve, Model, require
-from lsqkit.models.frozen import frozen
-from lsqkit.models.linear import Polynomial, times_power
+from lsqkit.common import EPSILON, Array, FitError, Map, Values
 from lsqkit.points import Points
 from lsqkit.solvers.linear import solve_linear
 from lsqkit.solvers.precision import double
 from lsqkit.solvers.qr import DependentTerms, in_blocks
 
+from .base import Curve, Model, Task, require
+from .frozen import frozen
+from .linear import Polynomial, times_power
+
 NUDGE = 1e-12  # a relative change in x that is well above rounding, and far below any real feature of a term
 MOSTLY_ROUNDING = 0.01  # a combination of terms of which this share is rounding error is no real term
 SAME = 1e-9  # values that agree to this share are the same, but for rounding
-Term = Callable[[Array], Array] | float
+Term = Map | float
 
 
 class Sum(Model):
@@ -32,7 +33,7 @@ class Sum(Model):
     def terms(self, x: Array) -> Array:
         """A new array, with a row for each term and a column for each point."""
 
-    def centres(self, x: Array, held: Mapping[str, float]) -> Array:
+    def centres(self, x: Array, held: Values) -> Array:
         """What to take off each term while solving. The first term, a constant, makes up for it."""
         return np.zeros(len(self.parameters))
 
@@ -40,17 +41,16 @@ class Sum(Model):
         """The typical rounding error in each term."""
         return EPSILON * np.abs(centres)
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        curve = self._solve_holding(self.fixed, x, y, sigma, criterion)
-        if binding := self._binding(curve, criterion):
-            bounded = self._solve_holding({**self.fixed, **binding}, x, y, sigma, criterion)
+    def solve(self, task: Task) -> Curve:
+        curve = self._solve_holding(self.fixed, task)
+        if binding := self._binding(curve, task.criterion):
+            bounded = self._solve_holding({**self.fixed, **binding}, task)
             return bounded._replace(size=curve.size, on_bound=tuple(binding))
         return curve
 
-    def _solve_holding(
-        self, held: Mapping[str, float], x: Array, y: Array, sigma: Array | None, criterion: str
-    ) -> Curve:
+    def _solve_holding(self, held: Values, task: Task) -> Curve:
         """Take the held terms off y, and solve for the others."""
+        x, y, sigma, criterion, *_ = task
         free = np.array([name not in held for name in self.parameters])
         known = np.array([held.get(name, 0.0) for name in self.parameters])
         centres = self.centres(x, held)

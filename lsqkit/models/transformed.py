@@ -2,19 +2,20 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, FitError
-from lsqkit.models.base import Curve, Model, require
-from lsqkit.models.linear import line
-from lsqkit.models.scales import Scale
+from lsqkit.common import FitError, Map, Values
 from lsqkit.points import Points
 from lsqkit.variables import Variable
+
+from .base import Curve, Model, Task, require
+from .linear import line
+from .scales import Scale
 
 SMALLEST = 1e-300  # a parameter below this has begun to underflow
 POLE = "The curve has a pole among the data: the fitted line crosses zero there."
@@ -28,7 +29,7 @@ class Straight(NamedTuple):
     """How a curve in a and b straightens out: ln y = ln a + b·u(x), or else 1/y = a + b·u(x)."""
 
     formula: str  # the curve as Python, with {a} and {b} in it
-    u: Callable[[Array], Array]
+    u: Map
     u_code: str
     y_power: int  # 0 for ln y, −1 for 1/y
 
@@ -40,7 +41,7 @@ class Transformed(Model):
     parameters: tuple[str, ...] = ("slope", "intercept")
     line: Model = line
 
-    def __init__(self, name: str, u: Callable[[Array], Array], u_code: str, scale: Scale, remedy: str):
+    def __init__(self, name: str, u: Map, u_code: str, scale: Scale, remedy: str):
         self.name = name
         self.u = u
         self.u_code = u_code
@@ -63,13 +64,13 @@ class Transformed(Model):
             raise FitError(f"{self.scale.label(points.y_name)} is too large or too small to square. Use another unit.")
         super().check(replace(points, x=u, predictors=(Variable(u_name),)))
 
-    def constraints_on_line(self) -> tuple[Mapping[str, float], Mapping[str, tuple[float, float]]]:
+    def constraints_on_line(self) -> tuple[Values, Mapping[str, tuple[float, float]]]:
         """`fixed` and `bounds`, in terms of the slope and the intercept."""
         return self.fixed, self.bounds
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        u = self.u(x)
-        straight = self.line.solve(u, y, sigma, criterion, start)
+    def solve(self, task: Task) -> Curve:
+        u = self.u(task.x)
+        straight = self.line.solve(task._replace(x=u))
         modes = straight.modes
         assert modes
         curve = straight._replace(
@@ -77,7 +78,7 @@ class Transformed(Model):
             modes=lambda x: modes(self.u(x)),
             formulas=tuple(self.scale.back_code(re.sub(r"\bx\b", f"({self.u_code})", f)) for f in straight.formulas),
         )
-        if self.scale.power < 0 and (straight.value(np.array([u.min(), u.max()])) * y[0] <= 0).any():
+        if self.scale.power < 0 and (straight.value(np.array([u.min(), u.max()])) * task.y[0] <= 0).any():
             return curve._replace(warnings=(POLE,))
         return curve
 
@@ -93,7 +94,7 @@ class Linearized(Transformed):
         super().__init__(f"linearized({name})", straight.u, straight.u_code, Scale(straight.y_power), remedy)
         self.formula = straight.formula
 
-    def constraints_on_line(self) -> tuple[Mapping[str, float], Mapping[str, tuple[float, float]]]:
+    def constraints_on_line(self) -> tuple[Values, Mapping[str, tuple[float, float]]]:
         def carried(name: str, value: float) -> float:
             if self.scale.power:
                 return -value  # the rung is −1/y, not 1/y
@@ -107,8 +108,8 @@ class Linearized(Transformed):
         ends = {self.on_line[name]: [carried(name, end) for end in pair] for name, pair in self.bounds.items()}
         return fixed, {name: (min(pair), max(pair)) for name, pair in ends.items()}
 
-    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str, start: Mapping[str, float]) -> Curve:
-        curve = super().solve(x, y, sigma, criterion, start)
+    def solve(self, task: Task) -> Curve:
+        curve = super().solve(task)
         assert curve.factor is not None
         slope, intercept = curve.params.values()
         if self.scale.power:

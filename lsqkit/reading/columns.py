@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from lsqkit.common import Progress
-from lsqkit.reading import cells
-from lsqkit.reading.cells import DAY, HOUR, as_text, decimal_marks, iso_day, kind, split_date, split_number
-from lsqkit.reading.layout import Layout
+
+from . import cells
+from .cells import DAY, HOUR, as_text, decimal_marks, iso_day, kind, split_date, split_number
+from .layout import Layout
 
 BLOCK = 1000  # cells converted at a time, so that one odd cell slows only its neighbours
 MARKS_POLLED = 100  # numbers that show their decimal mark: plenty to outvote a slip

@@ -11,8 +11,9 @@ import chardet
 import numpy as np
 
 from lsqkit.common import Progress
-from lsqkit.reading.cells import LABEL, UNIT, is_value, kind, spread
-from lsqkit.reading.grids import COMMENT, Grid, check_extent
+
+from .cells import LABEL, UNIT, is_value, kind, spread
+from .grids import COMMENT, Grid, check_extent
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 LONGEST_SAMPLE = 100_000  # characters of one line: enough to count the widest table's columns

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from lsqkit.reading.cells import SPREADSHEET_ERROR, Cell, as_text
+from .cells import SPREADSHEET_ERROR, Cell, as_text
 
 MOST_CELLS = 20_000_000  # up to two gigabytes while they are read
 MOST_COLUMNS = 16_384  # as in Excel

@@ -10,8 +10,8 @@ import re
 from collections import Counter
 from itertools import filterfalse
 
-from lsqkit.reading.cells import UNIT, VALUES, as_text, is_value, kind, spread
-from lsqkit.reading.grids import COMMENT, Grid, check_extent
+from .cells import UNIT, VALUES, as_text, is_value, kind, spread
+from .grids import COMMENT, Grid, check_extent
 
 NO_DATA = "The file has no data: it is empty, or has no numbers or dates in columns of their own."
 MOST_TOTALS = 10  # rows of totals and other statistics at the foot

@@ -8,13 +8,14 @@ import numpy as np
 
 from lsqkit import text
 from lsqkit.common import Progress
-from lsqkit.reading import workbooks
-from lsqkit.reading.cells import VALUES
-from lsqkit.reading.columns import Column
-from lsqkit.reading.delimited import Text
-from lsqkit.reading.grids import Grid
-from lsqkit.reading.layout import Layout, typical_row
 from lsqkit.tables.table import Table
+
+from . import workbooks
+from .cells import VALUES
+from .columns import Column
+from .delimited import Text
+from .grids import Grid
+from .layout import Layout, typical_row
 
 MOST_BYTES = 200_000_000
 MOST_ROWS_QUOTED = 30  # in the notes. Beyond these, skipped rows are only counted

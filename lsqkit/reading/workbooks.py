@@ -10,8 +10,8 @@ from typing import Any
 
 import python_calamine as calamine
 
-from lsqkit.reading.cells import Cell
-from lsqkit.reading.grids import Grid, check_extent
+from .cells import Cell
+from .grids import Grid, check_extent
 
 MOST_UNPACKED_BYTES = 500_000_000
 DAY_ZERO = datetime.datetime(1899, 12, 31)  # a spreadsheet counts time from here, so 25:00 comes back as a date in 1900

@@ -16,7 +16,8 @@ from matplotlib.axes import Axes
 from traitlets import List, Unicode
 
 from lsqkit.common import Array
-from lsqkit.showing.stage import Drawing
+
+from .stage import Drawing
 
 MOST_SETTINGS = 20_000  # in a handle's table: 141 for each of two sliders, which is a step of three pixels
 STAY = 0.02  # the weight on leaving the rest of a line where it was: enough to break ties, too little to feel

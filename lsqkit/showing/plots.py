@@ -18,7 +18,8 @@ from lsqkit.fitting import intervals, quietly
 from lsqkit.fitting.calibration import grid_over
 from lsqkit.fitting.result import Fit
 from lsqkit.points import Points
-from lsqkit.showing.lettering import as_written, wrapped
+
+from .lettering import as_written, wrapped
 
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#777777"
 # For each fit in one axes: the colours of its points and of its curve, and its marker.

@@ -9,8 +9,9 @@ from typing import Any
 import ipywidgets as widgets
 
 from lsqkit import text
-from lsqkit.showing.dragging import Handle, Overlay, shares
-from lsqkit.showing.stage import Drawing, Stage
+
+from .dragging import Handle, Overlay, shares
+from .stage import Drawing, Stage
 
 DIGITS = 9  # kept of a slider's value, below its step. The rest is the browser's rounding error, such as 6e-16 for 0
 FEWEST_STEPS = 100  # of a slider that is given no step

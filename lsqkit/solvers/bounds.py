@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.gauss_newton import Step, damped_step
-from lsqkit.solvers.problem import Problem
+
+from .gauss_newton import Step, damped_step
+from .problem import Problem
 
 
 def blocked(problem: Problem, p: Array, direction: Any) -> Array:

@@ -15,8 +15,9 @@ from functools import partial
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.precision.derivatives import best_steps, with_complex_steps
-from lsqkit.solvers.problem import LARGE, ROUNDING, Problem
+
+from .precision.derivatives import best_steps, with_complex_steps
+from .problem import LARGE, ROUNDING, Problem
 
 FORWARD_STEP = 2.4  # times the root of the curve's rounding error, where that error and the curvature's balance
 FORWARD_ERROR = 1e-9  # the least that a forward difference can hope for

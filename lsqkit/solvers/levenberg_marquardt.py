@@ -16,9 +16,10 @@ import math
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.bounds import advance, feasible_step
-from lsqkit.solvers.problem import Descent, Problem
-from lsqkit.solvers.variable_projection import linearize
+
+from .bounds import advance, feasible_step
+from .problem import Descent, Problem
+from .variable_projection import linearize
 
 TOLERANCE = 1e-9  # a step that moves the curve by less than this share of the residuals changes no digit that matters
 ROUGHLY = 1e-4  # residual norms that differ by less than this share are as good as equal, to a search

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.precision.refinement import ExactTerms, LinearProblem, Solution, refine_robust, refine_squares
-from lsqkit.solvers.qr import Terms, least_squares
+
+from .precision.refinement import ExactTerms, LinearProblem, Solution, refine_robust, refine_squares
+from .qr import Terms, least_squares
 
 CRITERIA: dict[str, Callable[[Array], float]] = {
     "squares": lambda r: float(r @ r),

@@ -3,9 +3,10 @@
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.levenberg_marquardt import TOLERANCE, levenberg_marquardt
-from lsqkit.solvers.problem import Descent, Problem
-from lsqkit.solvers.trust_region import trust_region
+
+from .levenberg_marquardt import TOLERANCE, levenberg_marquardt
+from .problem import Descent, Problem
+from .trust_region import trust_region
 
 SAMPLE_ABOVE = 20_000  # with more points than this, descend on a sample first
 MOST_STEPS = 400  # a descent that needs more is running off to a limit

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqkit.common import EPSILON, Array
-from lsqkit.solvers.qr import BLOCK, blocks, householder, r_factor
+
+from .qr import BLOCK, blocks, householder, r_factor
 
 LARGE = 2.0**60  # a step in a linear parameter that no other term can drown
 ROUNDING = 1e-14  # a relative difference that a few operations could make by rounding alone

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, FitError
+from lsqkit.common import EPSILON, Array, FitError, Map
 
 BLOCK = 16384  # points at a time: few enough to stay in the processor's cache
 STRIP = 1024  # points in one QR: so few that BLAS does not wake its threads, which costs more than it saves
@@ -93,7 +93,7 @@ def blocks(n: int, size: int = BLOCK) -> list[slice]:
     return [slice(start, start + size) for start in range(0, n, size)]
 
 
-def in_blocks(function: Callable[[Array], Array], x: Array) -> Array:
+def in_blocks(function: Map, x: Array) -> Array:
     """Evaluate at a few thousand x at a time, to save memory."""
     parts = [function(x[block]) for block in blocks(len(x))]
     return np.concatenate(parts or [np.empty(0)])

@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.qr import blocks
+
+from .qr import blocks
 
 PENALTIES = 1e-200, 1e100  # beyond these, the curve no longer changes
 ROUNDING = 1e-28  # a squared residual so small, for y of about size 1, is no reason to bend

@@ -13,15 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.absolute import least_absolute
-from lsqkit.solvers.bounds import advance, blocked
-from lsqkit.solvers.gauss_newton import TINY
-from lsqkit.solvers.levenberg_marquardt import GOOD_GAIN
-from lsqkit.solvers.linear import CRITERIA
-from lsqkit.solvers.minimax import minimax
-from lsqkit.solvers.problem import ROUNDING, Descent, Problem
-from lsqkit.solvers.qr import blocks, r_factor
-from lsqkit.solvers.variable_projection import linear_terms
+
+from .absolute import least_absolute
+from .bounds import advance, blocked
+from .gauss_newton import TINY
+from .levenberg_marquardt import GOOD_GAIN
+from .linear import CRITERIA
+from .minimax import minimax
+from .problem import ROUNDING, Descent, Problem
+from .qr import blocks, r_factor
+from .variable_projection import linear_terms
 
 MOST_STEPS = 300  # a descent that needs more is running off to a limit
 GREAT_GAIN = 0.7  # a step that gains this share of its promise could have been longer

@@ -11,8 +11,9 @@ from functools import partial
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.gauss_newton import damped_step
-from lsqkit.solvers.problem import LARGE, ROUNDING, Problem
+
+from .gauss_newton import damped_step
+from .problem import LARGE, ROUNDING, Problem
 
 
 def linear_terms(problem: Problem, x: Array, p: Array) -> list[Array]:

@@ -4,7 +4,8 @@ import csv
 from importlib.resources import files
 
 from lsqkit import text
-from lsqkit.tables.table import Table
+
+from .table import Table
 
 
 def dataset(name: str) -> Table:

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.random import RandomState
 
 from lsqkit.common import Array
-from lsqkit.solvers.multistart.residuals import predictors
-from lsqkit.solvers.problem import Problem
+
+from ..problem import Problem
+from .residuals import predictors
 
 WIGGLY = 1.6  # a wave that the points resolve never rises and falls so many times as far as they show
 

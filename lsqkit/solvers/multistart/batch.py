@@ -6,10 +6,11 @@ It takes the same steps as `levenberg_marquardt`, but leaves the last digits to 
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.bounds import advance, feasible_step
-from lsqkit.solvers.levenberg_marquardt import EASE, GOOD_GAIN, STIFFEN, TOLERANCE
-from lsqkit.solvers.problem import Problem
-from lsqkit.solvers.variable_projection import linearize
+
+from ..bounds import advance, feasible_step
+from ..levenberg_marquardt import EASE, GOOD_GAIN, STIFFEN, TOLERANCE
+from ..problem import Problem
+from ..variable_projection import linearize
 
 HOPELESS = 0.01  # a trial whose step would make up less than about this share of its lag behind the best is stopped
 LONGEST = 5  # a longer step in a logarithm would leap over every feature of the curve

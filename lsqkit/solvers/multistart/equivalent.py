@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 
 from lsqkit.common import EPSILON, Array
-from lsqkit.solvers.multistart.aliases import between_points
-from lsqkit.solvers.multistart.batch import descend_together
-from lsqkit.solvers.multistart.residuals import negligible, norm
-from lsqkit.solvers.problem import Problem
-from lsqkit.solvers.variable_projection import project
+
+from ..problem import Problem
+from ..variable_projection import project
+from .aliases import between_points
+from .batch import descend_together
+from .residuals import negligible, norm
 
 SAME_CURVE = 1e-3  # curves nearer to each other than this share of the residuals are one curve
 SAME_VALUE = 0.01  # parameters that differ by less than this share are not worth telling apart

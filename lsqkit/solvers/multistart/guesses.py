@@ -13,8 +13,9 @@ import numpy as np
 from numpy.random import RandomState
 
 from lsqkit.common import Array
-from lsqkit.solvers.multistart.residuals import predictors, strongest_frequencies
-from lsqkit.solvers.problem import Problem
+
+from ..problem import Problem
+from .residuals import predictors, strongest_frequencies
 
 PURE = 0.2, 6  # exponents, phases and ratios
 LENGTHS = 0.005, 3  # in spans of x: from a narrow peak to a gentle bend

@@ -12,7 +12,8 @@ Reference: Press and Rybicki (1989), Astrophysical Journal 338, 277–280. Lesso
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.problem import Problem
+
+from ..problem import Problem
 
 EVEN = 0.1  # x is even if most gaps are within this share of the usual one. Faster waves are then only aliases
 NODES_PER_GAP = 16  # uneven points are searched for up to half this many cycles between neighbours

@@ -22,14 +22,15 @@ import numpy as np
 from numpy.random import RandomState
 
 from lsqkit.common import Array, Progress
-from lsqkit.solvers.jacobian import rough
-from lsqkit.solvers.levenberg_marquardt import ROUGHLY
-from lsqkit.solvers.multistart.aliases import without_wiggles
-from lsqkit.solvers.multistart.batch import descend_together
-from lsqkit.solvers.multistart.guesses import Guesser
-from lsqkit.solvers.multistart.residuals import negligible, pattern, unexplained
-from lsqkit.solvers.problem import ROUNDING, Problem
-from lsqkit.solvers.variable_projection import linear_terms, project
+
+from ..jacobian import rough
+from ..levenberg_marquardt import ROUGHLY
+from ..problem import ROUNDING, Problem
+from ..variable_projection import linear_terms, project
+from .aliases import without_wiggles
+from .batch import descend_together
+from .guesses import Guesser
+from .residuals import negligible, pattern, unexplained
 
 WIDE, NARROW = 16, 4  # descents in a round for each parameter: of a formula, and of a costly function
 FEW = 64  # points enough for a quick trial, unless they are very noisy

@@ -12,16 +12,17 @@ import numpy as np
 from numpy.random import RandomState
 
 from lsqkit.common import Array
-from lsqkit.solvers.jacobian import rough
-from lsqkit.solvers.levenberg_marquardt import ROUGHLY, levenberg_marquardt
-from lsqkit.solvers.multistart.aliases import without_wiggles
-from lsqkit.solvers.multistart.batch import descend_together
-from lsqkit.solvers.multistart.equivalent import equivalent_minima
-from lsqkit.solvers.multistart.guesses import Guesser
-from lsqkit.solvers.multistart.residuals import negligible, norm, pattern, strongest_frequencies, unexplained
-from lsqkit.solvers.multistart.rounds import NOT_NOISE, WELL_EXPLAINED, multistart
-from lsqkit.solvers.problem import FAR, ROUNDING, Problem
-from lsqkit.solvers.variable_projection import project
+
+from ..jacobian import rough
+from ..levenberg_marquardt import ROUGHLY, levenberg_marquardt
+from ..problem import FAR, ROUNDING, Problem
+from ..variable_projection import project
+from .aliases import without_wiggles
+from .batch import descend_together
+from .equivalent import equivalent_minima
+from .guesses import Guesser
+from .residuals import negligible, norm, pattern, strongest_frequencies, unexplained
+from .rounds import NOT_NOISE, WELL_EXPLAINED, multistart
 
 SAMPLE = 2048  # points enough to tell one valley from another
 MANY_POINTS = 50_000  # with more, a curve that explains its sample well is not checked against the rest

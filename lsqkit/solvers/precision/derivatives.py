@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 
 from lsqkit.common import EPSILON, Array
-from lsqkit.solvers.problem import ROUNDING, Problem
+
+from ..problem import ROUNDING, Problem
 
 STEP_RATIO = 3.7  # not a power of two, whose rounding errors would agree with one another
 USUAL_STEPS = STEP_RATIO ** np.arange(-12, -5)  # relative steps around the cube root of machine epsilon

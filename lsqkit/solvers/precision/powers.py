@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqkit.common import Array
-from lsqkit.solvers.linear import solve_linear
-from lsqkit.solvers.precision import double
-from lsqkit.solvers.precision.double import Pair
-from lsqkit.solvers.precision.refinement import Solution
+
+from ..linear import solve_linear
+from . import double
+from .double import Pair
+from .refinement import Solution
 
 RESOLVED_BITS = 96  # of a pair's 106; a coefficient that cancels further than this is 0
 SHORT_LINE = 150  # up to so many points, sums of whole numbers are quicker than QR and its refinement

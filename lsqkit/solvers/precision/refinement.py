@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqkit.common import EPSILON, Array, FitError
-from lsqkit.solvers.absolute import least_absolute
-from lsqkit.solvers.minimax import minimax
-from lsqkit.solvers.precision import double
-from lsqkit.solvers.precision.double import Pair
-from lsqkit.solvers.qr import Factorization, Terms, blocks, invert, r_factor
+
+from ..absolute import least_absolute
+from ..minimax import minimax
+from ..qr import Factorization, Terms, blocks, invert, r_factor
+from . import double
+from .double import Pair
 
 ALWAYS_REFINE = 4096  # with more points than this, refine only when the first answer would lose digits
 WELL_CONDITIONED = 1e3  # below this condition number, plain QR keeps 13 digits...
