@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import text
-from .common import Array, FitError, Progress
+from .common import Array, FitError, Progress, standardised
 from .fitting import intervals, quietly, resampling
 from .fitting.fit import as_model
 from .fitting.resampling import Backtest
@@ -17,7 +17,7 @@ from .models import line, rung
 from .models.base import Curve, Model, Task
 from .models.regression import Regression
 from .models.scales import Scale
-from .points import Points, check_points, standardised, terms_of
+from .points import Points, check_points, terms_of
 from .tables.table import Table
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def ladder(x: Any, y: Any, *, data: Any = None) -> Table:
     poles = []
     with Progress("Pairs of rungs") as progress:
         for x_scale in x_scales:
-            moved = replace(points, x=x_scale.forward(points.x))
+            moved = points._replace(x=x_scale.forward(points.x))
             for y_scale, total in zip(y_scales, totals):
                 fit = Fit.of(moved, rung(y=y_scale.power))
                 progress.tick()

@@ -31,6 +31,11 @@ class FitWarning(UserWarning):
     """The fit succeeded, but there is something that you should know, such as a point left out."""
 
 
+def standardised(values: Array, sigma: Array | None) -> Array:
+    """Values in units of their error bars, if there are any."""
+    return values if sigma is None else values / sigma
+
+
 def warn(message: str) -> None:
     """Issue a `FitWarning` that points at the user's own line of code."""
     frame = sys._getframe()

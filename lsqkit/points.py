@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +17,7 @@ PREFIX = re.compile("^[pnµμumckMG](?=.)")  # of an SI unit
 Column = tuple[Any, Variable]
 
 
-@dataclass(frozen=True, eq=False)
-class Points:
+class Points(NamedTuple):
     """Checked data, in the user's order. With several predictors, x has a row for each point and a column for each."""
 
     x: Array
@@ -32,10 +30,6 @@ class Points:
     single_sigma: bool = False
     numbers: Array | None = None  # each point's place in the user's data, if some were left out or moved
     note: str = ""  # which were left out
-
-    def __post_init__(self) -> None:
-        self.x.flags.writeable = False
-        self.y.flags.writeable = False
 
     @property
     def several(self) -> bool:
@@ -70,7 +64,7 @@ class Points:
         sigma = None if self.sigma is None else self.sigma[rows]
         sigma_x = None if self.sigma_x is None else self.sigma_x[rows]
         numbers = places if self.numbers is None else self.numbers[rows]
-        return replace(self, x=self.x[rows], y=self.y[rows], sigma=sigma, sigma_x=sigma_x, numbers=numbers)
+        return self._replace(x=self.x[rows], y=self.y[rows], sigma=sigma, sigma_x=sigma_x, numbers=numbers)
 
     def order(self) -> Array:
         """The rows by rising x, with ties settled by the other predictors, by y and then by sigma."""
@@ -170,6 +164,7 @@ def check_points(
     variables = tuple(map(Variable.with_values, variables, arrays))
     # This is a copy, so that changing the user's arrays cannot change the fit.
     table = np.array(list(map(Variable.encode, variables, arrays)))
+    table.flags.writeable = False
     k = len(predictors)
     bars = dict(zip(noise, table[k + 1 :]))
     return Points(
@@ -283,11 +278,6 @@ def check_positive(values: Array, role: str) -> Array:
             remedy = 'Zero would give a point infinite weight. For counts, use criterion="poisson", with no sigma.'
         raise FitError(f"{role} must be positive, but {role} = {values.flat[bad[0]]:g} (point {bad[0] + 1}). {remedy}")
     return values
-
-
-def standardised(values: Array, sigma: Array | None) -> Array:
-    """Values in units of their error bars, if there are any."""
-    return values if sigma is None else values / sigma
 
 
 def check_indexes(columns: Sequence[Any]) -> None:

@@ -43,7 +43,7 @@ def test_a_descent_stays_within_bounds_and_lands_on_those_that_bind(criterion, s
     problem, start = cubed_plane(seed)
     low, high = (end + end**3 for end in problem.bounds)
     best = bounded_optimum(criterion, problem.x, problem.y, low, high)
-    for posed in (rough(problem), fine(problem, start)[0]):
+    for posed in (rough(problem), fine(problem, start)):
         end = descend_by(criterion, posed, start)
         found = (end.p + end.p**3)[0]
         assert end.arrived
@@ -72,7 +72,7 @@ def test_a_fixed_parameter_is_never_moved(criterion, linear):
         return p[:, [0]] * np.exp(-p[:, [1]] * x) + p[:, [2]]
 
     start, A = np.array([[1, 0.9, 0.5]]), np.c_[np.exp(-0.9 * x), np.ones(20)]
-    problem = fine(Problem(x, y, None, curve, linear=linear, fixed=(1,)), start)[0]
+    problem = fine(Problem(x, y, None, curve, linear=linear, fixed=(1,)), start)
     best = bounded_optimum(criterion, A, y, [-np.inf] * 2, [np.inf] * 2)
     assert_allclose(descend_by(criterion, problem, start).p[0, [0, 2]], best, 1e-8)
 

@@ -1,6 +1,5 @@
 """The sandbox: points placed by hand, under any model and criterion."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -81,7 +80,7 @@ class Sandbox(Demo):
         if not len(x):
             return f"There are no points.\n{HOW}"
         try:
-            found = Fit.of(replace(self.first, x=x, y=y), self.models[model], criterion)
+            found = Fit.of(self.first._replace(x=x, y=y), self.models[model], criterion)
             curve = found(across(ax))
         except FitError as error:
             return f"{error}\n{HOW}"

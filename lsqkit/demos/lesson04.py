@@ -1,6 +1,5 @@
 """Lesson 04: straightening data on the ladder of powers."""
 
-from dataclasses import replace
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -110,7 +109,7 @@ def shift_before_log(x: Any, y: Any, *, data: Any = None) -> Demo:
 
     def draw(left: Axes, right: Axes, shift: float) -> str:
         shape = _draw_straightened(left, np.log(from_first + shift), points.y)
-        fit = Fit.of(replace(points, x=from_first + shift), models.rung(x=0))
+        fit = Fit.of(points._replace(x=from_first + shift), models.rung(x=0))
         right.plot(points.x.min() + grid, fit(grid + shift), color=ORANGE)
         return f"With the smallest x moved to {shift:g}: {shape}\nIn the original units: {_rmse(fit)}"
 

@@ -1,6 +1,5 @@
 """Lesson 05: transformed against direct fits, and the search for a minimum."""
 
-from dataclasses import replace
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -99,7 +98,7 @@ def gauss_newton_steps(x: Any, y: Any, *, data: Any = None) -> Demo:
     """Step towards the best a·e^(bx) over the contours of S, from a start of your choice. x counts from its least."""
     points = points_of(x, y, data)
     x, y = points.x - points.x.min(), points.y
-    best = Fit.of(replace(points, x=x), models.exponential)
+    best = Fit.of(points._replace(x=x), models.exponential)
     a, b, reach = best.params["a"], best.params["b"], 4 / x.max()
     if not a:
         raise FitError("The best exponential is zero everywhere, so there is no rate to search for. Try other data.")

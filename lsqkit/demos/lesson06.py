@@ -1,6 +1,5 @@
 """Lesson 06: the three criteria, a linear program in two unknowns, and the narrowest strip."""
 
-from dataclasses import replace
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -82,7 +81,7 @@ def move_an_outlier(x: Any, y: Any, *, data: Any = None) -> Demo:
         ax.plot(x[i], y[i], "o", color="white", markeredgecolor=GREY, markersize=7, zorder=4)
         ax.plot(x[i], moved[i], "D", color=BLUE, markersize=8, zorder=5, label="shifted point")
         for name, style in STYLES.items():
-            line = Fit.of(replace(points, y=moved), models.line, name)
+            line = Fit.of(points._replace(y=moved), models.line, name)
             ax.plot(ax.get_xlim(), line(ax.get_xlim()), label=name, **style)
             change = line(x[i]) - before[name](x[i])
             followed.append(f"{name} {number(tidy(change, reach), 3)}")

@@ -1,7 +1,6 @@
 """Lesson 07: the polynomial through every point, the spline's conditions, and the smoothing penalty."""
 
 import math
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -30,7 +29,7 @@ def _knots(x: Any, y: Any, data: Any, model: Model = models.spline) -> Points:
     points = points_of(x, y, data, fewest=3)
     model.check(points)
     knots, first = np.unique(points.x, return_index=True)
-    return replace(points, x=knots, y=points.y[first])
+    return points._replace(x=knots, y=points.y[first])
 
 
 def _second_derivatives(knots: Array, heights: Array) -> Array:
@@ -58,10 +57,10 @@ def through_every_point(x: Any, y: Any, *, data: Any = None) -> Demo:
     x, y = everything.x[:MOST_POINTS], everything.y[:MOST_POINTS]
 
     def backdrop(ax: Axes) -> None:
-        set_scene(ax, replace(everything, x=x, y=y), ylim=limits(y, margin=0.5), color="0.75", label="not used yet")
+        set_scene(ax, everything._replace(x=x, y=y), ylim=limits(y, margin=0.5), color="0.75", label="not used yet")
 
     def draw(ax: Axes, points: int) -> str:
-        curve = Fit.of(replace(everything, x=x[:points], y=y[:points]), models.interpolant)
+        curve = Fit.of(everything._replace(x=x[:points], y=y[:points]), models.interpolant)
         grid, last_gap = np.linspace(x[0], x[points - 1], 20 * points), x[points - 2 : points].mean()
         ax.plot(grid, curve(grid), color=ORANGE, label="polynomial")
         ax.plot(x[:points], y[:points], "o", color=BLUE, zorder=4, label="used")

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsqkit.common import Array
-from lsqkit.points import standardised
+from lsqkit.common import Array, standardised
 from lsqkit.text import number
 
 from . import intervals, quietly

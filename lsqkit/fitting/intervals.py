@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError
+from lsqkit.common import Array, FitError, standardised
 from lsqkit.models.constrained import OPEN
 from lsqkit.models.transformed import OUT_OF_RANGE
-from lsqkit.points import check_positive, standardised
+from lsqkit.points import check_positive
 from lsqkit.solvers.qr import in_blocks
 from lsqkit.variables import as_array, in_unit
 

@@ -10,15 +10,14 @@ import math
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Values
+from lsqkit.common import Array, FitError, Values, standardised
 from lsqkit.models.base import Curve, Model, Task, require
 from lsqkit.models.curved import BuiltIn
-from lsqkit.points import Points, standardised
+from lsqkit.points import Points
 
 from . import quietly
 
@@ -132,7 +131,7 @@ def minimise(points: Points, model: Model, criterion: str, start: Values = {}, n
     first = points
     if criterion == "poisson":
         _check_counts(points)
-        first = replace(points, sigma=np.sqrt(points.y + CUSHION * points.y.mean() + 1))
+        first = points._replace(sigma=np.sqrt(points.y + CUSHION * points.y.mean() + 1))
     curve = None
     if isinstance(model, BuiltIn) and len(points.y) > 4 * SAMPLE:  # its curves are smooth, so a sample comes near
         with suppress(FitError):

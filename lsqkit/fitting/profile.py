@@ -19,7 +19,7 @@ from lsqkit.models.constrained import OPEN, constrain
 from lsqkit.models.curved import BuiltIn
 from lsqkit.solvers.jacobian import rough
 from lsqkit.solvers.nonlinear import descend_by
-from lsqkit.solvers.problem import Optimum, Problem
+from lsqkit.solvers.problem import Problem
 
 from . import noise
 
@@ -50,16 +50,15 @@ class Held(Model):
     def solve(self, task: Task) -> Curve:
         x, y, sigma, _, start, near = task
         start = near.params if near else start
-        problem = self.problem._replace(x=x, y=y, weights=None if sigma is None else 1 / sigma)
+        problem = self.problem._replace(x=x, y=y, sigma=sigma)
         end = descend_by("squares", problem, np.array([list(start.values())]), ACCURACY)
-        optimum = Optimum(problem, end.p, np.zeros(0))
 
         def modes(x: Array) -> Array:
             lengths = np.linalg.norm(end.r[:, :-1], axis=0) + np.finfo(float).tiny
             jacobian = np.array(problem.jacobian(x, end.p)[:-1])[:, 0]
             return np.linalg.pinv(end.r[:, :-1] / lengths).T @ (jacobian / lengths[:, None])
 
-        return Curve(optimum, dict(zip(start, end.p[0].tolist())), 0, modes=modes, residual_norm=end.residual_norm)
+        return Curve(end.value, dict(zip(start, end.p[0].tolist())), 0, modes=modes, residual_norm=end.residual_norm)
 
 
 class Profile:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Map, Progress
+from lsqkit.common import Array, FitError, Map, Progress, standardised
 from lsqkit.models.base import Curve, Model, Task
-from lsqkit.points import Points, standardised
+from lsqkit.points import Points
 from lsqkit.tables.table import Table
 
 from . import intervals, noise, quietly

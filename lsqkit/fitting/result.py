@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lsqkit.common import Array, Values
+from lsqkit.common import Array, Values, standardised
 from lsqkit.models.base import Curve, Model
-from lsqkit.points import Points, standardised
+from lsqkit.points import Points
 from lsqkit.solvers.linear import CRITERIA
 from lsqkit.tables.table import Table
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqkit.common import Array, FitError, Map, Values
 from lsqkit.points import LARGEST, Points
-from lsqkit.solvers.problem import Optimum
+from lsqkit.solvers.problem import Descent
 
 from .scales import Scale
 
@@ -34,7 +34,7 @@ class Curve(NamedTuple):
     leverage: Map | None = None  # at the data's x, for sigma = 1, if it has no modes to give it
     leave_one_out: Callable[[], Array] | None = None  # each point's residual from the fit to the others, if known
     penalty: float = 0  # on the curvature of a spline
-    optimum: Optimum | None = None  # for a curve that was searched for
+    optimum: Descent | None = None  # for a curve that was searched for
     logged: tuple[str, ...] = ()  # parameters whose logarithm is what was really fitted
     on_bound: tuple[str, ...] = ()  # parameters that ended on one of their bounds
     notes: tuple[str, ...] = ()  # for the summary

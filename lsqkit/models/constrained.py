@@ -9,6 +9,7 @@ from typing import Any
 from lsqkit import text
 from lsqkit.common import FitError, Values
 from lsqkit.points import Points
+from lsqkit.solvers.problem import Descent
 
 from .base import Curve, Model
 from .curved import BuiltIn
@@ -84,5 +85,5 @@ class AsFunction(Function):
     def check(self, points: Points) -> None:
         self.model.check(points)
 
-    def report(self, curve: Curve, frame: Any, *p: float) -> Curve:
+    def report(self, curve: Curve, end: Descent) -> Curve:
         return curve._replace(formulas=(self.model.formula.format(**curve.params),))

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array, Values
+from lsqkit.common import Array
 from lsqkit.points import Points
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, levenberg_marquardt
 from lsqkit.solvers.nonlinear import SAMPLE_ABOVE, descend_by
-from lsqkit.solvers.problem import ROUNDING, Descent, Optimum, Problem
+from lsqkit.solvers.problem import ROUNDING, Descent, Problem
 
-from .base import Curve, require, shifted
+from .base import Curve, Task, require, shifted
 from .nonlinear import Nonlinear
 from .transformed import OUT_OF_RANGE, Straight
 
@@ -58,7 +58,8 @@ class BuiltIn(Nonlinear):
     jacobian: Callable[..., list[Array]]  # the same → its derivative by each of p, and last the curve
     grid: Callable[..., tuple[Array, ...]]  # finite u → the centres, widths and rows of p to try
 
-    def search(self, x: Array, y: Array, weights: Array | None, start: Values) -> tuple[Problem, Array]:
+    def search(self, task: Task) -> tuple[Problem, Array]:
+        x, y, weights, *_ = task
         few = Problem(x, y, weights).sample(256)
         u = self.u(few.x)
         centres, widths, p = self.grid(u[np.isfinite(u)])
@@ -76,11 +77,11 @@ class BuiltIn(Nonlinear):
                 p = end.p
         return problem, p
 
-    def polish(self, problem: Problem, p: Array, criterion: str) -> tuple[Optimum, Descent]:
+    def polish(self, problem: Problem, p: Array, criterion: str) -> Descent:
         end = descend_by(criterion, problem, p, ARRIVED)
         lengths = np.hypot.reduce(end.r[:, :-1], axis=0)
         effects = lengths * (1 + np.abs(end.p[0]))  # a parameter with next to no effect is lost in rounding
-        return Optimum(problem, end.p, ROUNDING * effects.max() / effects), end
+        return end._replace(problem=problem._replace(errors=ROUNDING * effects.max() / effects))
 
 
 def _best_multiple(problem: Problem, shapes: Array) -> tuple[int, float]:
@@ -137,7 +138,9 @@ class Exponential(BuiltIn):
         centres = np.where(RATES > 0, high, low)
         return centres, (high - low) / RATES, np.ones((len(RATES), 2))
 
-    def report(self, curve: Curve, frame: Frame, *p: float) -> Curve:
+    def report(self, curve: Curve, end: Descent) -> Curve:
+        frame: Any = end.problem.curve
+        p = end.p[0].tolist()
         b = p[1] / frame.width
         unit = np.sign(frame.height) * np.exp(math.log(abs(frame.height)) - b * frame.centre)
         a = unit * p[0]
@@ -220,7 +223,9 @@ class Saturation(Reciprocal):
         widths = np.concatenate([halves, -halves, -_places(u)])
         return 0 * widths, widths, np.ones((len(widths), 2))
 
-    def report(self, curve: Curve, frame: Frame, *p: float) -> Curve:
+    def report(self, curve: Curve, end: Descent) -> Curve:
+        frame: Any = end.problem.curve
+        p = end.p[0].tolist()
         da, db = 1 / frame.height, frame.width / frame.height
         curve = _reported(curve, [p[0] * da, p[1] * db], [[da, 0], [0, db]], self.formula)
         return self._with_pole(curve, np.divide(-p[1] * frame.width, p[0]))
@@ -248,7 +253,9 @@ class FixedRateLogistic(Reciprocal):
         p = np.repeat([[1.0, 1], [1, -1]], len(places), axis=0)
         return np.tile(places, 2), np.ones(len(p)), p
 
-    def report(self, curve: Curve, frame: Frame, *p: float) -> Curve:
+    def report(self, curve: Curve, end: Descent) -> Curve:
+        frame: Any = end.problem.curve
+        p = end.p[0].tolist()
         da, db = 1 / frame.height, np.exp(frame.centre) / frame.height
         centred = f"1/({p[0] * da!r} + {p[1] * da!r}*np.exp(-{shifted(frame.centre)}))"
         curve = _reported(curve, [p[0] * da, p[1] * db], [[da, 0], [0, db]], self.formula, centred)
@@ -284,13 +291,15 @@ class Logistic(Reciprocal):
         centres, widths = np.meshgrid(places, span / RATES[9:-9].reshape(-1, 3)[:, 1])
         return centres.ravel(), widths.ravel(), np.ones((centres.size, 3))
 
-    def polish(self, problem: Problem, p: Array, criterion: str) -> tuple[Optimum, Descent]:
-        found, end = super().polish(problem, p, criterion)
+    def polish(self, problem: Problem, p: Array, criterion: str) -> Descent:
+        end = super().polish(problem, p, criterion)
         shares = np.abs(end.p[0, :2]) * np.hypot.reduce(end.r[:, :2], axis=0)  # of p and q in the curve
         sigmoid = end.p[0, 0] * end.p[0, 1] > 0 and shares.min() > VANISHED * shares.max()
-        return found, end._replace(arrived=end.arrived and sigmoid)
+        return end._replace(arrived=end.arrived and sigmoid)
 
-    def report(self, curve: Curve, frame: Frame, *p: float) -> Curve:
+    def report(self, curve: Curve, end: Descent) -> Curve:
+        frame: Any = end.problem.curve
+        p = end.p[0].tolist()
         ceiling = frame.height / p[0]
         rate = p[2] / frame.width
         shift = math.log(p[1] / p[0]) / rate

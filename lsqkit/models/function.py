@@ -21,10 +21,10 @@ from lsqkit.solvers.multistart.residuals import negligible, norm, pattern, unexp
 from lsqkit.solvers.multistart.rounds import NARROW, NOT_NOISE, WELL_EXPLAINED, WIDE, linear_parameters
 from lsqkit.solvers.multistart.search import SAMPLE, descend_to_noise, search
 from lsqkit.solvers.nonlinear import SAMPLE_ABOVE, descend_by
-from lsqkit.solvers.problem import Descent, Optimum, Problem
+from lsqkit.solvers.problem import Descent, Problem
 from lsqkit.solvers.variable_projection import project
 
-from .base import Curve
+from .base import Curve, Task
 from .calling import TRUSTED, Caller
 from .frozen import frozen, watched
 from .nonlinear import Nonlinear, resolve
@@ -93,9 +93,10 @@ class Function(Nonlinear):
         with warnings.catch_warnings(action="ignore"):  # the search tries wild values, of which a function may complain
             return super().fit(*arguments, **options)
 
-    def search(self, x: Array, y: Array, weights: Array | None, start: Values) -> tuple[Problem, Array]:
+    def search(self, task: Task) -> tuple[Problem, Array]:
+        x, y, sigma, _, start, _ = task
         fixed = tuple(map(self.parameters.index, self.fixed))
-        problem = Problem(x, y, weights, fixed=fixed, bounds=self.box)
+        problem = Problem(x, y, sigma, fixed=fixed, bounds=self.box)
         start = {**start, **self.fixed}
         hint = problem.clip(np.array([start.get(name, np.nan) for name in self.parameters], float))
         few = problem.sample(SOME)
@@ -135,29 +136,25 @@ class Function(Nonlinear):
         found = [[j for j, name in enumerate(self.parameters) if words.search(name)] for words in (SMALLER, LARGER)]
         return next(zip(*found), ())
 
-    def polish(self, problem: Problem, p: Array, criterion: str) -> tuple[Optimum, Descent]:
-        sample, errors = fine(problem.sample(SAMPLE_ABOVE), p)
+    def polish(self, problem: Problem, p: Array, criterion: str) -> Descent:
+        sample = fine(problem.sample(SAMPLE_ABOVE), p)
         end = descend_by(criterion, sample, p)
-        found = Optimum(sample, end.p, errors)
         if len(problem.x) <= SAMPLE_ABOVE:
-            return found, end
-        whole = sample._replace(x=problem.x, y=problem.y, weights=problem.weights)
-        return self.resume(found, whole, criterion)
+            return end
+        return self.resume(sample._replace(x=problem.x, y=problem.y, sigma=problem.sigma), end.p, criterion)
 
-    def resume(self, near: Optimum, problem: Problem, criterion: str) -> tuple[Optimum, Descent]:
+    def resume(self, problem: Problem, p: Array, criterion: str) -> Descent:
         """Keep the Jacobian's steps. So near the minimum, a few plain steps usually finish, with no projection."""
-        end = None
         if criterion == "squares":
-            end = levenberg_marquardt(problem._replace(linear=()), near.p, 8, NEAR_ENOUGH)
-        if not (end and end.arrived):
-            end = descend_by(criterion, problem, near.p, NEAR_ENOUGH)
-        return Optimum(problem, end.p, near.errors), end
+            end = levenberg_marquardt(problem._replace(linear=()), p, 8, NEAR_ENOUGH)
+            if end.arrived:
+                return end._replace(problem=problem)
+        return descend_by(criterion, problem, p, NEAR_ENOUGH)
 
-    def report(self, curve: Curve, frame: Any, *p: float) -> Curve:
-        assert curve.optimum is not None
-        return curve._replace(value=watched(curve.value, curve.optimum.problem.x))
+    def report(self, curve: Curve, end: Descent) -> Curve:
+        return curve._replace(value=watched(end.value, end.problem.x))
 
-    def usual_rank(self, found: Optimum) -> int:
+    def usual_rank(self, found: Descent) -> int:
         """The formula may hold a parameter too many, or a term may vanish. Neither is running off to a limit."""
         few = found.problem.sample(256)
         p = found.p.copy()
@@ -173,7 +170,7 @@ class Function(Nonlinear):
             ranks += [_rank(version, trial) for trial in trials[norms.argsort(kind="stable")[:60:6], None]]
         return max(ranks)
 
-    def why_no_minimum(self, found: Optimum) -> str:
+    def why_no_minimum(self, found: Descent) -> str:
         """Name a parameter that rests where the formula ends, or those that run off. Otherwise blame the search."""
         few = found.problem.sample(SAMPLE)
         no_worse = norm(few.residuals(found.p)) * (1 + NO_WORSE) + negligible(few)
@@ -203,8 +200,8 @@ class Function(Nonlinear):
 
 
 def _rank(problem: Problem, p: Array) -> int:
-    problem, errors = fine(problem, p)
-    return resolve(problem.r_factors(problem.jacobian, p)[0][0], errors)[0].shape[1]
+    problem = fine(problem, p)
+    return resolve(problem.r_factors(problem.jacobian, p)[0][0], problem.errors)[0].shape[1]
 
 
 def _is_fitted(argument: inspect.Parameter) -> bool:

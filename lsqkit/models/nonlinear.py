@@ -6,18 +6,18 @@ Reference: Bates and Watts, Nonlinear Regression Analysis and Its Applications, 
 """
 
 import math
-from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from itertools import compress
 
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError, Values
+from lsqkit.common import Array, FitError
+from lsqkit.solvers.bounds import blocked
 from lsqkit.solvers.jacobian import USABLE
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, TOLERANCE
 from lsqkit.solvers.multistart.residuals import negligible
-from lsqkit.solvers.problem import Descent, Optimum, Problem
+from lsqkit.solvers.problem import Descent, Problem
 from lsqkit.solvers.variable_projection import project
 
 from .base import Curve, Model, Task
@@ -26,7 +26,7 @@ CLEAR = 10  # a singular value must be so many times the Jacobian's error to cou
 TAKES_PART = 1e-4  # a parameter with a smaller share in an undetermined direction is there only by rounding
 
 
-def resolve(r: Array, errors: Array) -> tuple[Array, Array]:
+def resolve(r: Array, errors: Array | float) -> tuple[Array, Array]:
     """Return a root of the covariance, with a column for each direction that stands clear of the Jacobian's errors.
 
     Also mark the parameters that take part in any other direction: the data leave those undetermined.
@@ -46,82 +46,81 @@ def resolve(r: Array, errors: Array) -> tuple[Array, Array]:
 class Nonlinear(Model):
     """A subclass says how to pose the problem, where to set out from, and how to report the answer."""
 
-    @abstractmethod
-    def search(self, x: Array, y: Array, weights: Array | None, start: Values) -> tuple[Problem, Array]:
+    def search(self, task: Task) -> tuple[Problem, Array]:
         """Pose the problem, and find parameters near its least-squares optimum. A second row is an equal answer."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def polish(self, problem: Problem, p: Array, criterion: str) -> tuple[Optimum, Descent]:
+    def polish(self, problem: Problem, p: Array, criterion: str) -> Descent:
         """Descend to the minimum, on all the points."""
+        raise NotImplementedError
 
-    def resume(self, near: Optimum, problem: Problem, criterion: str) -> tuple[Optimum, Descent]:
+    def resume(self, problem: Problem, p: Array, criterion: str) -> Descent:
         """Descend from the optimum for much the same points."""
-        return self.polish(problem, near.p, criterion)
+        return self.polish(problem, p, criterion)
 
-    def usual_rank(self, found: Optimum) -> int:
+    def report(self, curve: Curve, end: Descent) -> Curve:
+        """Turn a curve in the problem's parameters into one in the user's."""
+        raise NotImplementedError
+
+    def usual_rank(self, end: Descent) -> int:
         """How many parameters these data should determine. A curve with fewer has run off to a limit."""
-        return len(self.parameters) if found.problem.y.any() else 1  # a height of 0 leaves the shape open
+        return len(self.parameters) if end.problem.y.any() else 1  # a height of 0 leaves the shape open
 
-    def why_no_minimum(self, found: Optimum) -> str:
+    def why_no_minimum(self, end: Descent) -> str:
         return (
             "the fit keeps improving as a parameter runs off towards a limit, so these data do not show the whole "
             "shape. Choose a simpler model, or add points where the curve bends or levels off."
         )
 
-    def report(self, curve: Curve, frame: Any, *p: float) -> Curve:
-        """Turn a curve in the problem's parameters into one in the user's."""
-        return curve
-
     def solve(self, task: Task) -> Curve:
-        x, y, sigma, criterion, start, near = task
-        weights = None if sigma is None else 1 / sigma
+        x, y, sigma, criterion, _, near = task
         if near and near.optimum:
-            problem = near.optimum.problem._replace(x=x, y=y, weights=weights)
-            curve = self._curve(*self.resume(near.optimum, problem, criterion), criterion)
+            problem = near.optimum.problem._replace(x=x, y=y, sigma=sigma)
+            curve = self._curve(self.resume(problem, near.optimum.p, criterion), criterion)
             if curve and curve.size == near.size:
                 return curve
-            start = near.params
-        problem, p = self.search(x, y, weights, start)
+            task = task._replace(start=near.params)
+        problem, p = self.search(task)
         ends = [self.polish(problem, p[:1], criterion)]
         if criterion == "absolute":
             for part in _without_outliers(problem, len(self.parameters)):
-                posed, other = self.search(part.x, part.y, part.weights, start)
-                ends.append(self.polish(posed._replace(x=x, y=y, weights=weights), other[:1], criterion))
-        ends.sort(key=lambda pair: pair[1].residual_norm)
-        for found, end in ends:
-            curve = self._curve(found, end, criterion)
-            if not curve:
-                continue
-            if curve.size == len(self.parameters) - len(self.fixed):
-                notes = self._equal_answer(problem, p[1:], criterion, end) if len(p) > 1 else ()
-                return curve._replace(notes=(*curve.notes, *notes))
-            if curve.on_bound or curve.size >= self.usual_rank(found):
-                return curve
-        raise FitError(f"The search found no best fit for the model {self.name}: {self.why_no_minimum(ends[0][0])}")
+                posed, other = self.search(Task(part.x, part.y, part.sigma, start=task.start))
+                ends.append(self.polish(posed._replace(x=x, y=y, sigma=sigma), other[:1], criterion))
+        ends.sort(key=lambda end: end.residual_norm)
+        for end in ends:
+            if curve := self._curve(end, criterion):
+                if curve.size == len(self.parameters) - len(self.fixed):
+                    return (
+                        self._with_equal_answer(curve, end, self.polish(problem, p[1:], criterion))
+                        if p[1:].size
+                        else curve
+                    )
+                if curve.on_bound or curve.size >= self.usual_rank(end):
+                    return curve
+        raise FitError(f"The search found no best fit for the model {self.name}: {self.why_no_minimum(ends[0])}")
 
-    def _curve(self, found: Optimum, end: Descent, criterion: str) -> Curve | None:
+    def _curve(self, end: Descent, criterion: str) -> Curve | None:
         """The curve at the end of a descent, unless that is no minimum."""
-        problem = found.problem
-        p = found.p[0]
-        fixed = np.isin(range(len(p)), problem.fixed)
-        low, high = problem.bounds or (-np.inf, np.inf)
-        on_bound = ((p == low) | (p == high)) & ~fixed
+        problem = end.problem
+        p = end.p[0]
+        fixed = np.array([name in self.fixed for name in self.parameters])
+        on_bound = (blocked(problem, p, 1) | blocked(problem, p, -1)) & ~fixed
         held = fixed | on_bound
-        root, undetermined = resolve(end.r, np.where(held, 1, found.errors))
+        root, undetermined = resolve(end.r, np.where(held, 1, problem.errors))
         undetermined &= ~held
-        if not end.arrived or (criterion == "squares" and _stranded(found, end, root)):
+        if not end.arrived or (criterion == "squares" and _stranded(end, root)):
             return None
         curve = Curve(
-            value=found,
-            optimum=found,
+            value=end.value,
+            optimum=end,
             params=dict(zip(self.parameters, p.tolist())),
             size=root.shape[1] + int(on_bound.sum()),
             factor=root,
-            modes=lambda x: root[~held].T @ np.array(problem.jacobian(x, found.p)[:-1])[~held, 0],
+            modes=lambda x: root[~held].T @ np.array(problem.jacobian(x, end.p)[:-1])[~held, 0],
             residual_norm=float(end.residual_norm) if criterion == "squares" else None,
             on_bound=self._named(on_bound),
         )
-        curve = self.report(curve, problem.curve, *p.tolist())
+        curve = self.report(curve, end)
         if not undetermined.any():
             return curve
         assert curve.factor is not None
@@ -134,24 +133,27 @@ class Nonlinear(Model):
         return curve._replace(factor=factor, warnings=(*curve.warnings, warning))
 
     def _named(self, marks: Array) -> tuple[str, ...]:
-        return tuple(name for name, marked in zip(self.parameters, marks) if marked)
+        return tuple(compress(self.parameters, marks))
 
-    def _equal_answer(self, problem: Problem, p: Array, criterion: str, end: Descent) -> Iterator[str]:
-        """Tell of the answer near p, if it fits as well as the one at `end`, and differs from it."""
-        _, other = self.polish(problem, p, criterion)
-        differs = ~np.isclose(other.p[0], end.p[0], ROUGHLY, 0)
-        changes = [f"{name} = {text.number(v)}" for name, v in zip(self._named(differs), other.p[0, differs])]
-        if changes and other.residual_norm < end.residual_norm * (1 + ROUGHLY) + negligible(problem):
-            yield f"An equally good fit has {text.listing(changes, 50)}. The data cannot choose; start= or bounds= can."
+    def _with_equal_answer(self, curve: Curve, end: Descent, other: Descent) -> Curve:
+        """Tell of the other answer, if it fits as well and differs."""
+        differs = ~np.isclose(other.p, end.p, ROUGHLY, 0)
+        changes = [f"{name} = {text.number(v)}" for name, v in zip(self._named(differs[0]), other.p[differs])]
+        if changes and other.residual_norm < end.residual_norm * (1 + ROUGHLY) + negligible(end.problem):
+            note = (
+                f"An equally good fit has {text.listing(changes, 50)}. The data cannot choose; start= or bounds= can."
+            )
+            return curve._replace(notes=(note,))
+        return curve
 
 
-def _stranded(found: Optimum, end: Descent, root: Array) -> bool:
+def _stranded(end: Descent, root: Array) -> bool:
     """Did the descent stall short of a minimum, on its way to infinity or at the edge of the function's domain?
 
     At a smooth minimum the Jacobian promises no gain. At a corner of the residual norm it may, but then a step of any
     length makes the fit worse, and by no more than the curve was meant to move.
     """
-    problem = found.problem
+    problem = end.problem
     norm = end.residual_norm
     moves = (end.r[:, :-1] @ root).T @ end.r[:, -1]
     promise = math.hypot(*moves)
@@ -163,7 +165,7 @@ def _stranded(found: Optimum, end: Descent, root: Array) -> bool:
     if promise <= (TOLERANCE * settled + 10 * problem.rounding_error) * size:
         return False
     shares = np.array([1, 1e-3])  # the whole step, and a short one
-    stepped = project(problem, found.p + np.outer(shares, step))[1]
+    stepped = project(problem, end.p + np.outer(shares, step))[1]
     rises = (stepped - norm) / (shares * promise)
     return not ((-0.01 * promise / norm <= rises) & (rises <= 3)).all()
 

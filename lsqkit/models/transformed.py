@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Real
 from typing import NamedTuple
 
@@ -62,7 +61,7 @@ class Transformed(Model):
             require(np.isfinite(slope) & (slope > 0), points, "y", "carry over the error bar of", self.remedy)
         if not self.scale.in_range(points.y):
             raise FitError(f"{self.scale.label(points.y_name)} is too large or too small to square. Use another unit.")
-        super().check(replace(points, x=u, predictors=(Variable(u_name),)))
+        super().check(points._replace(x=u, predictors=(Variable(u_name),)))
 
     def constraints_on_line(self) -> tuple[Values, Mapping[str, tuple[float, float]]]:
         """`fixed` and `bounds`, in terms of the slope and the intercept."""

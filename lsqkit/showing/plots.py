@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -81,7 +80,7 @@ def _draw_fit(fit: Fit, ax: Axes) -> Points:
     point_colour, colour, marker = LOOKS[sum(line.get_gid() == CURVE for line in ax.lines) % len(LOOKS)]
     if points.several:
         fitted = points.response._replace(name=f"fitted {points.y_name}")
-        points = replace(points, x=fit.evaluate(points.x), predictors=(fitted,))
+        points = points._replace(x=fit.evaluate(points.x), predictors=(fitted,))
     draw_points(ax, points, label="data", color=point_colour, marker=marker)
     label_axes(ax, points)
     grid = grid_over(points, points.x, 600)
@@ -155,7 +154,7 @@ def plot_fit(fit: Fit, ax: Axes | None) -> Figure:
     _draw_fit(fit, top)
     for j, predictor in enumerate(points.predictors):
         below = figure.add_subplot(grid[1 + j // columns, j % columns], sharex=None if points.several else top)
-        against = replace(points, x=points.x[:, j], predictors=(predictor,)) if points.several else points
+        against = points._replace(x=points.x[:, j], predictors=(predictor,)) if points.several else points
         _draw_residuals(fit, below, against, WIDE // columns - 3)
         if j % columns:
             below.yaxis.set_visible(False)

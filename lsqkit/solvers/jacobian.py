@@ -40,8 +40,8 @@ def rough(problem: Problem) -> Problem:
     )
 
 
-def fine(problem: Problem, p: Array) -> tuple[Problem, Array]:
-    """Give the problem a Jacobian that is as accurate as can be near p. Also return each column's relative error."""
+def fine(problem: Problem, p: Array) -> Problem:
+    """Give the problem a Jacobian that is as accurate as can be near p."""
     few = problem.sample(256)
     steps, errors = best_steps(few, p)
     jacobian = partial(_differences, few, steps, True)
@@ -51,11 +51,7 @@ def fine(problem: Problem, p: Array) -> tuple[Problem, Array]:
         if exact:
             return exact
     worst = errors[errors < USABLE].max(initial=ROUNDING / 10)
-    problem = problem._replace(
-        jacobian=jacobian,
-        jacobian_error=10 * worst,
-    )
-    return problem, errors
+    return problem._replace(jacobian=jacobian, jacobian_error=10 * worst, errors=errors)
 
 
 def _differences(

@@ -51,10 +51,10 @@ def levenberg_marquardt(problem: Problem, p: Array, steps: int, tolerance: float
         if promise < 5 * rounding:
             on_trust += 1
         if on_trust > ON_TRUST or not move > tolerance * norm + rounding / 8:
-            return Descent(p, norm, r[0], arrived=math.isfinite(norm))
+            return Descent(problem, p, norm, r[0], arrived=math.isfinite(norm))
         whole_step = gone == 1 and not damping and not problem.linear
         if whole_step and share**2 < min(tolerance * last_share, negligible):  # the next would be within tolerance
-            return Descent(trial, norm - promise, r[0], arrived=True)
+            return Descent(problem, trial, norm - promise, r[0], arrived=True)
         last_share = share
 
         # Accept the trial if it is better. Otherwise reject it, and stay at p.
@@ -68,4 +68,4 @@ def levenberg_marquardt(problem: Problem, p: Array, steps: int, tolerance: float
             damping /= EASE
         else:
             damping = max(damping * STIFFEN, least_damping / 2)
-    return Descent(p, norm, r[0], arrived=False)
+    return Descent(problem, p, norm, r[0], arrived=False)

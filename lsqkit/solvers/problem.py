@@ -1,16 +1,15 @@
-"""A nonlinear least-squares problem: find the p that makes the residuals, weights · (y − curve(x, p)), least.
+"""A nonlinear least-squares problem: find the p that makes the residuals, (y − curve(x, p)) / sigma, least.
 
 Parameters come as a table, with one row for each trial curve, so that NumPy can work out many curves in one call.
 A single curve is a table of one row.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array
+from lsqkit.common import EPSILON, Array, standardised
 
 from .qr import BLOCK, blocks, householder, r_factor
 
@@ -26,20 +25,21 @@ class Problem(NamedTuple):
 
     x: Array  # one value for each point, or one row of predictors
     y: Array
-    weights: Array | None  # 1 / sigma
+    sigma: Array | None
     curve: Callable[[Array, Array], Array] = NotImplemented  # (x, p) → trials × points
     jacobian: Columns = NotImplemented  # the same for the derivative by each parameter, and last the curve
     linear: tuple[int, ...] = ()  # parameters that enter linearly, and are neither fixed nor bounded
     fixed: tuple[int, ...] = ()  # parameters that a descent must leave as they are
     bounds: tuple[Array, Array] | None = None  # low < high for each parameter, with ±∞ for an open end
     jacobian_error: float = ROUNDING  # the relative error of the Jacobian
+    errors: Array | float = ROUNDING  # the same for each of its columns
     rounding_error: float = 8 * EPSILON  # the relative error of the curve itself
 
     def take(self, rows: Array | slice) -> "Problem":
         return self._replace(
             x=self.x[rows],
             y=self.y[rows],
-            weights=None if self.weights is None else self.weights[rows],
+            sigma=None if self.sigma is None else self.sigma[rows],
         )
 
     def sample(self, size: int) -> "Problem":
@@ -81,10 +81,8 @@ class Problem(NamedTuple):
         held = self.linear + self.fixed
         return np.array([j not in held for j in range(size)])
 
-    def weigh(self, values: Array, block: slice = slice(None)) -> Array:
-        if self.weights is None:
-            return values
-        return values * self.weights[block]
+    def weigh(self, values: Array) -> Array:
+        return standardised(values, self.sigma)
 
     def residuals(self, p: Array) -> Array:
         return self.weigh(self.y - self.curve(self.x, p))
@@ -97,11 +95,11 @@ class Problem(NamedTuple):
         values = self.curve(x, np.concatenate(tables))
         return list(values.reshape(len(tables), *shape))
 
-    def system(self, columns: Columns, p: Array, block: slice = slice(None)) -> Array:
+    def system(self, columns: Columns, p: Array) -> Array:
         """The weighted columns of a linear problem, with the last turned from a curve into its residuals."""
-        *terms, curve = columns(self.x[block], p)
-        residuals = self.y[block] - curve
-        return self.weigh(np.array([*terms, residuals]), block)
+        *terms, curve = columns(self.x, p)
+        residuals = self.y - curve
+        return self.weigh(np.array([*terms, residuals]))
 
     def r_factors(self, columns: Columns, p: Array) -> tuple[Array, Array]:
         """R of each trial's system, and the norm of its residuals: infinite where the curve is not finite."""
@@ -112,7 +110,7 @@ class Problem(NamedTuple):
             parts = blocks(len(self.x))
             factors = []
             for trial in p[:, None]:
-                pieces = (self.system(columns, trial, block)[:, 0] for block in parts)
+                pieces = (self.take(block).system(columns, trial)[:, 0] for block in parts)
                 factors.append(r_factor(pieces))
             r = np.array(factors)
         residual_norm = np.hypot.reduce(r[:, :, -1], axis=1)
@@ -125,19 +123,11 @@ class Problem(NamedTuple):
 class Descent(NamedTuple):
     """Where a descent ended."""
 
+    problem: Problem
     p: Array  # a table of one row
     residual_norm: float  # by the criterion: √Σr², Σ|r| or max|r|
     r: Array  # a square matrix whose columns have the same inner products as those of [Jacobian, residuals]
     arrived: bool  # false if it was still going downhill
 
-
-@dataclass(frozen=True)
-class Optimum:
-    """A fitted curve, from which a refit to much the same points can set out."""
-
-    problem: Problem
-    p: Array  # a table of one row
-    errors: Array  # of each column of the Jacobian, relative to its length
-
-    def __call__(self, x: Array) -> Array:
+    def value(self, x: Array) -> Array:
         return self.problem.curve(x, self.p)[0]

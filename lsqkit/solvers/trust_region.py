@@ -69,7 +69,7 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
             arrived = True
             break
     r = problem.r_factors(problem.jacobian, p)[0]
-    return Descent(p, np.fmin(best, math.inf), r[0], arrived)
+    return Descent(problem, p, np.fmin(best, math.inf), r[0], arrived)
 
 
 def _feasible_step(criterion: str, problem: Problem, p: Array, radius: float) -> BoxedStep:

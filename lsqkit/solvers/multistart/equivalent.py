@@ -37,7 +37,7 @@ def equivalent_minima(
     equals = minima[:1]
     if not np.ptp(problem.y):
         return equals
-    problem = problem.sample(48)._replace(weights=None)
+    problem = problem.sample(48)._replace(sigma=None)
     scatter = norm(problem.residuals(equals))
     between, *_ = between_points(problem.x)
     x = np.concatenate([problem.x, between])

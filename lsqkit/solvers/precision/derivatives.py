@@ -76,7 +76,7 @@ def with_complex_steps(
     few: Problem,
     p: Array,
     usual: Array,
-) -> tuple[Problem, Array] | None:
+) -> Problem | None:
     """What `fine` returns, by complex steps, if on a few points they agree with the usual differences."""
     jacobian = partial(_complex_steps, few)
     sizes = np.abs(usual).max(axis=(1, 2))
@@ -87,12 +87,12 @@ def with_complex_steps(
     slopes = sizes[:-1] / sizes[-1]
     effects = np.abs(p[0]) * slopes  # how far each parameter's last digit moves the curve
     cancelling = np.delete(effects, few.linear).sum()
-    problem = problem._replace(
+    return problem._replace(
+        errors=np.where(slopes, 10 * ROUNDING, 1),
         jacobian=jacobian,
         jacobian_error=100 * ROUNDING,
         rounding_error=EPSILON * (8 + cancelling),
     )
-    return problem, np.where(slopes, 10 * ROUNDING, 1)
 
 
 def _complex_steps(problem: Problem, x: Array, p: Array) -> list[Array]:
