@@ -10,22 +10,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import models
-from .choosing import compare, f_test, ladder
 from .common import FitError, FitWarning
 from .fitting.fit import fit, solve
 from .fitting.result import Fit
-from .tables.datasets import dataset
 from .tables.table import Table
 
 if TYPE_CHECKING:
+    from .choosing import compare, f_test, ladder
     from .exercises import exercise
     from .reading.read import read
     from .showing.sliders import explore
+    from .tables.datasets import dataset
 
 __all__ = ["Fit", "FitError", "FitWarning", "Table", "compare", "dataset", "fit", "ladder", "models", "solve"]
 __all__ += ["f_test", "exercise", "explore", "read"]
 
-_LOADED_ON_USE = {"exercise": "exercises", "explore": "showing.sliders", "read": "reading.read"}
+_LOADED_ON_USE = {
+    "compare": "choosing",
+    "f_test": "choosing",
+    "ladder": "choosing",
+    "dataset": "tables.datasets",
+    "exercise": "exercises",
+    "explore": "showing.sliders",
+    "read": "reading.read",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,11 @@
 """The few names that every layer shares."""
 
 import sys
-import time
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
+from linecache import getline
+from time import process_time
 from typing import Any
 
 from numpy.typing import NDArray
@@ -22,9 +23,12 @@ class FitError(ValueError):
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows: the message first, and then only the user's own lines."""
-        frames = [place for place in traceback.walk_tb(self.__traceback__) if _module(place[0]) == "__main__"]
-        lines = [f"  line {frame.lineno}: {frame.line}" for frame in traceback.StackSummary.extract(iter(frames))]
-        return [f"FitError: {self}", *lines]
+        lines = [f"FitError: {self}"]
+        for frame, number in traceback.walk_tb(self.__traceback__):
+            if frame.f_globals.get("__name__") == "__main__":
+                source = getline(frame.f_code.co_filename, number).strip()
+                lines.append(f"  line {number}: {source}")
+        return lines
 
 
 class FitWarning(UserWarning):
@@ -40,14 +44,10 @@ def warn(message: str) -> None:
     """Issue a `FitWarning` that points at the user's own line of code."""
     frame = sys._getframe()
     level = 1
-    while frame.f_back and _module(frame).startswith(("lsqkit", "contextlib", "numpy")):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("lsqkit", "contextlib", "numpy")):
         frame = frame.f_back
         level += 1
     warnings.warn(message, FitWarning, stacklevel=level)
-
-
-def _module(frame: Any) -> str:
-    return frame.f_globals.get("__name__", "")
 
 
 class Progress:
@@ -56,20 +56,19 @@ class Progress:
     def __init__(self, label: str):
         self.label = label
         self.steps = 0
-        self.width = 0
-        self.due = time.process_time() + PATIENCE
+        self.line = ""
+        self.due = process_time() + PATIENCE
 
     def tick(self, steps: int = 1) -> None:
         self.steps += steps
-        if time.process_time() > self.due:
-            line = f"{self.label}: {self.steps:,} so far"
-            self.width = len(line)
-            self.due = time.process_time() + REFRESH
-            print(line, end="\r", flush=True)
+        if process_time() > self.due:
+            self.line = f"{self.label}: {self.steps:,} so far"
+            self.due = process_time() + REFRESH
+            print(self.line, end="\r", flush=True)
 
     def __enter__(self) -> "Progress":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.width:
-            print(" " * self.width, end="\r", flush=True)
+        if self.line:
+            print(" " * len(self.line), end="\r", flush=True)

@@ -4,12 +4,12 @@ import html
 import math
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 DIGITS = 15  # that a float can be trusted with
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-SPELLINGS = str.maketrans(dict(zip("χΣσ√∞×±−–…", ["chi", "sum", "sigma", "sqrt", "inf", "x", "+/-", "-", "-", "..."])))
+SPELLINGS = str.maketrans(dict(zip("χΣσ√∞±…", ["chi", "sum", "sigma", "sqrt", "inf", "+/-", "..."])))
+LOOKALIKES = str.maketrans("×−–⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "x---0123456789")
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -23,25 +23,25 @@ def rounded(value: float, uncertainty: float) -> str:
     """Round a value at the second significant digit of its uncertainty."""
     if not (0 < uncertainty < math.inf and math.isfinite(value)):
         return number(value, 6)
-    place = _last_place(uncertainty)
+    place = _exponent(uncertainty, 1) - 1
     value = round(float(value), -place) + 0.0
-    digits = _exponent(value) - place
-    if digits > DIGITS:
+    decimals = _exponent(value) - place
+    if decimals > DIGITS:
         return f"{value:.16g}"
     if _is_plain(value, place):
         return f"{value:.{max(-place, 0)}f}"
-    return f"{value:.{max(digits, 0)}e}" if value else "0"
+    return f"{value:.{decimals}e}" if value else "0"
 
 
 def plus_minus(value: float, uncertainty: float) -> str:
     """A value and its uncertainty. Very large or small ones share a power of ten: (9.83 ± 0.22) × 10⁻⁷."""
-    if not (10.0**-DIGITS * abs(value) < uncertainty < math.inf):
+    if not 10**-DIGITS * abs(value) < uncertainty < math.inf:
         return times_ten(f"{rounded(value, uncertainty)} ± {number(uncertainty, 2)}")
-    place = _last_place(uncertainty)
+    place = _exponent(uncertainty, 1) - 1
     power = 0 if _is_plain(value, place) else _exponent(max(abs(value), uncertainty))
-    parts = (round(float(part) / 10.0**power, power - place) + 0.0 for part in (value, uncertainty))
-    both = " ± ".join(f"{part:.{max(power - place, 0)}f}" for part in parts)
-    return f"({both}) × 10{str(power).translate(SUPERSCRIPTS)}" if power else both
+    parts = (round(float(part) / 10.0**power, power - place) for part in (value, uncertainty))
+    both = " ± ".join(f"{part:z.{max(power - place, 0)}f}" for part in parts)
+    return times_ten(f"({both})e{power:+}") if power else both
 
 
 def times_ten(numbers: str) -> str:
@@ -54,13 +54,9 @@ def _is_plain(value: float, place: int) -> bool:
     return place < 4 and (place > -8 or abs(value) >= 1e-3)
 
 
-def _exponent(value: float) -> int:
-    return int(f"{value:.12e}".split("e")[1])
-
-
-def _last_place(uncertainty: float) -> int:
-    """The power of ten of its second significant digit."""
-    return int(f"{uncertainty:.1e}".split("e")[1]) - 1
+def _exponent(value: float, decimals: int = 12) -> int:
+    """The power of ten in scientific notation, once the value is rounded: 9.96 is 1.0e+01 to one decimal."""
+    return int(f"{value:.{decimals}e}".split("e")[1])
 
 
 def p_value(p: float) -> str:
@@ -81,8 +77,7 @@ def printable(text: str) -> str:
     """Spell out the characters that standard output cannot encode, as when Windows redirects it to a file."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if text.encode(encoding, "ignore").decode(encoding) != text:
-        text = re.sub("[⁻⁰¹²³⁴-⁹]+", lambda power: "^" + unicodedata.normalize("NFKC", power[0]), text)
-        text = text.translate(SPELLINGS)
+        text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(SPELLINGS | LOOKALIKES)
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
@@ -105,11 +100,13 @@ def text_table(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> str:
 
 def html_table(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> str:
     """The same table for a notebook."""
+    header, *body = rows
+    head = _html_row(header, "th")
+    lines = "".join(map(_html_row, body))
+    table = f'<table style="margin-left:0"><thead>{head}</thead><tbody>{lines}</tbody></table>' if body else ""
+    return table + "<p>" + "<br>".join(map(for_html, notes)) + "</p>"
 
-    def cells(row: Sequence[str], tag: str) -> str:
-        inside = "".join(f'<{tag} style="padding:0.3em 0.6em">{for_html(cell)}</{tag}>' for cell in row)
-        return f"<tr>{inside}</tr>"
 
-    body = "".join(cells(row, "td") for row in rows[1:])
-    table = f'<table style="margin-left:0"><thead>{cells(rows[0], "th")}</thead><tbody>{body}</tbody></table>'
-    return (table if body else "") + "<p>" + "<br>".join(map(for_html, notes)) + "</p>"
+def _html_row(row: Sequence[str], tag: str = "td") -> str:
+    cells = "".join(f'<{tag} style="padding:0.3em 0.6em">{for_html(cell)}</{tag}>' for cell in row)
+    return f"<tr>{cells}</tr>"

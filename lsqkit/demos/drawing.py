@@ -10,12 +10,14 @@ from matplotlib.axes import Axes
 
 from lsqkit.common import Array, FitError
 from lsqkit.points import Points, check_points
-from lsqkit.showing.plots import draw_points, label_axes
+from lsqkit.showing.lettering import label_axis
+from lsqkit.showing.plots import draw_points
 from lsqkit.variables import Variable
 
 __all__ = ["scatter"]
 
 ROUNDING = 1e-9  # a share of the numbers that went into a result, below which the result is only rounding error
+WIDE, TALL = 75, 30  # the letters in a line of label, below a panel and beside it
 GRIPS = 17  # along a line that can be dragged: they then overlap, so that it can be held anywhere
 
 
@@ -26,6 +28,12 @@ def scatter(x: Any, y: Any, *, sigma: Any = None, data: Any = None, ax: Axes | N
     draw_points(ax, points, **style)
     label_axes(ax, points)
     show_years(ax, points)
+
+
+def label_axes(ax: Axes, points: Points, y_label: str | None = None) -> None:
+    """Label the axes with the data's names and units."""
+    label_axis(ax.xaxis, points.label("x"), WIDE)
+    label_axis(ax.yaxis, points.label("y") if y_label is None else y_label, TALL)
 
 
 def show_years(ax: Axes, points: Points) -> None:

@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 
 from lsqkit import models
 from lsqkit.common import FitError
-from lsqkit.demos.drawing import across, limits, points_of, show_years, tidy
+from lsqkit.demos.drawing import across, label_axes, limits, points_of, show_years, tidy
 from lsqkit.fitting.fit import as_model, fit
 from lsqkit.fitting.result import Fit
 from lsqkit.models.base import Model
 from lsqkit.points import Points
 from lsqkit.showing.dragging import shares
-from lsqkit.showing.plots import BLUE, GREY, ORANGE, label_axes
+from lsqkit.showing.plots import BLUE, GREY, ORANGE
 from lsqkit.showing.sliders import Demo
 from lsqkit.text import number
 

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 
 from lsqkit import models
 from lsqkit.common import Array, FitError
-from lsqkit.demos.drawing import across, limits, points_of, set_scene, slider, tidy, with_unit
+from lsqkit.demos.drawing import across, label_axes, limits, points_of, set_scene, slider, tidy, with_unit
 from lsqkit.fitting.result import Fit
 from lsqkit.points import Points
-from lsqkit.showing.plots import BLUE, GREY, ORANGE, PINK, as_written, label_axes
+from lsqkit.showing.lettering import as_written
+from lsqkit.showing.plots import BLUE, GREY, ORANGE, PINK
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import number
 

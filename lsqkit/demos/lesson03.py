@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 
 from lsqkit import models
 from lsqkit.common import Array
-from lsqkit.demos.drawing import across, limits, points_and_place, points_of, set_scene, slider, with_unit
+from lsqkit.demos.drawing import across, label_axes, limits, points_and_place, points_of, set_scene, slider, with_unit
 from lsqkit.fitting.result import Fit
 from lsqkit.points import Points
-from lsqkit.showing.plots import BLUE, GREEN, ORANGE, label_axes
+from lsqkit.showing.plots import BLUE, GREEN, ORANGE
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import number
 

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from lsqkit import models
 from lsqkit.choosing import LADDER
 from lsqkit.common import Array
-from lsqkit.demos.drawing import limits, points_of, set_scene, show_years, with_unit
+from lsqkit.demos.drawing import label_axes, limits, points_of, set_scene, show_years, with_unit
 from lsqkit.fitting.result import Fit
 from lsqkit.models.scales import Scale
 from lsqkit.points import Points
-from lsqkit.showing.plots import BLUE, GREY, ORANGE, draw_points, label_axes
+from lsqkit.showing.plots import BLUE, GREY, ORANGE, draw_points
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import number
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 
 from lsqkit import models
 from lsqkit.common import Array, FitError
-from lsqkit.demos.drawing import limits, points_of, set_scene, show_years, slider
+from lsqkit.demos.drawing import label_axes, limits, points_of, set_scene, show_years, slider
 from lsqkit.fitting.result import Fit
-from lsqkit.showing.plots import BLUE, GREEN, ORANGE, draw_points, label_axes
+from lsqkit.showing.plots import BLUE, GREEN, ORANGE, draw_points
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import number
 

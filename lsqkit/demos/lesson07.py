@@ -11,11 +11,11 @@ from matplotlib.collections import LineCollection
 
 from lsqkit import models
 from lsqkit.common import Array
-from lsqkit.demos.drawing import limits, points_of, set_scene, slider
+from lsqkit.demos.drawing import label_axes, limits, points_of, set_scene, slider
 from lsqkit.fitting.result import Fit
 from lsqkit.models.base import Model
 from lsqkit.points import Points
-from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, draw_points, label_axes
+from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, draw_points
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import number
 

@@ -13,11 +13,12 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from lsqkit import models
 from lsqkit.common import Array, FitError
-from lsqkit.demos.drawing import limits, points_of, with_unit
+from lsqkit.demos.drawing import label_axes, limits, points_of, with_unit
 from lsqkit.fitting.fit import as_model
 from lsqkit.fitting.result import Fit
 from lsqkit.points import Points, check_points
-from lsqkit.showing.plots import BLUE, GREEN, ORANGE, PINK, as_written, draw_points, label_axes
+from lsqkit.showing.lettering import as_written
+from lsqkit.showing.plots import BLUE, GREEN, ORANGE, PINK, draw_points
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import for_plot, number
 

@@ -17,13 +17,13 @@ from matplotlib.ticker import MaxNLocator
 from lsqkit import models
 from lsqkit.choosing import compare
 from lsqkit.common import Array, FitError
-from lsqkit.demos.drawing import limits, points_of, with_unit
+from lsqkit.demos.drawing import label_axes, limits, points_of, with_unit
 from lsqkit.fitting.fit import as_model
 from lsqkit.fitting.intervals import Interval
 from lsqkit.fitting.result import Fit
 from lsqkit.models.base import Model
 from lsqkit.points import Points, check_points
-from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, PINK, draw_points, label_axes
+from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, PINK, draw_points
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.tables.datasets import dataset
 from lsqkit.tables.table import Table

@@ -9,11 +9,11 @@ from matplotlib.collections import PolyCollection
 
 from lsqkit import models
 from lsqkit.common import FitError
-from lsqkit.demos.drawing import across, limits, points_of, set_scene, slider, with_unit
+from lsqkit.demos.drawing import across, label_axes, limits, points_of, set_scene, slider, with_unit
 from lsqkit.fitting.fit import as_model, fit
 from lsqkit.fitting.result import Fit
 from lsqkit.points import Points, check_points
-from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, PINK, label_axes
+from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, PINK
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import number, rounded
 

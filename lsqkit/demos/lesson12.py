@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 
 import lsqkit as lk
 from lsqkit.common import Array, FitError
-from lsqkit.demos.drawing import across, grips, limits, points_of, slider, tidy, with_unit
+from lsqkit.demos.drawing import across, grips, label_axes, limits, points_of, slider, tidy, with_unit
 from lsqkit.points import Points
-from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, as_written, label_axes
+from lsqkit.showing.lettering import as_written
+from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import number, plus_minus
 

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from lsqkit.common import Array, FitError
 from lsqkit.demos.drawing import limits, tidy, with_unit
 from lsqkit.points import Points, check_points
-from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, as_written
+from lsqkit.showing.lettering import as_written
+from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE
 from lsqkit.showing.sliders import Demo, explore
 from lsqkit.text import number
 

@@ -4,6 +4,7 @@ A handle has a position for each setting of its sliders. A drag inverts that by 
 whose position is nearest to the pointer. So a page with no kernel can drag too, from a copy of the table.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 from inspect import signature
 from itertools import product
@@ -39,37 +40,37 @@ class Handle:
         self.where = where
         self.ax = ax
         self.names = list(signature(where).parameters)
-        if not self.names or not all(hasattr(sliders.get(name), "orientation") for name in self.names):
+        self.sliders: list[Any] = list(map(sliders.get, self.names))
+        if not self.names or not all(hasattr(slider, "orientation") for slider in self.sliders):
             raise TypeError(f"Each argument of a handle must name one of the demo's sliders. It takes {self.names}.")
-        self.sliders = [sliders[name] for name in self.names]
 
-    def _places(self, settings: list[Any]) -> Array:
-        """The handle's position in the data's units, indexed by setting, spot and axis."""
-        places = [self.where(*setting) for setting in settings]
-        return np.array(places, float).reshape(len(settings), 2, -1).swapaxes(1, 2)
+    def at(self, setting: Iterable[Any]) -> Array:
+        """The x and y of each spot, in the data's units, at one setting of its sliders."""
+        return np.array(self.where(*setting), float).reshape(2, -1).T
 
     def now(self) -> Array:
-        """Where each of its spots is, in the data's units."""
-        return self._places([[slider.value for slider in self.sliders]])[0]
+        return self.at(slider.value for slider in self.sliders)
 
     @cached_property
     def table(self) -> tuple[list[Any], Array]:
-        """The settings of its sliders, and its position at each."""
+        """The settings of its sliders, and its spots at each."""
         most = int(MOST_SETTINGS ** (1 / len(self.sliders)))
         settings = list(product(*(stops(slider, most) for slider in self.sliders)))
-        return settings, self._places(settings)
+        return settings, np.array([*map(self.at, settings)])
 
     def grab(self, spot: int) -> None:
         """Start a drag by one spot. Many settings put that spot of a line under the pointer: prefer the least move."""
         places = self.table[1]
-        pixels = self.ax.transData.transform(places.reshape(-1, 2)).reshape(places.shape)
+        to_pixels = self.ax.transData.transform
+        pixels = to_pixels(places.reshape(-1, 2)).reshape(places.shape)
         self._held = pixels[:, spot].copy()
-        moves = np.delete(pixels - self.ax.transData.transform(self.now()), spot, axis=1)
-        self._penalty = STAY * np.sum(moves**2, axis=(1, 2)) / places.shape[1]
+        moves = pixels - to_pixels(self.now())
+        moves[:, spot] = 0
+        self._penalty = STAY * (moves**2).sum(axis=2).mean(axis=1)
 
     def nearest(self, pixel: Array) -> dict[str, Any]:
         """The setting that brings the grabbed spot nearest to a pixel."""
-        cost = np.sum((self._held - pixel) ** 2, axis=1) + self._penalty
+        cost = ((self._held - pixel) ** 2).sum(axis=1) + self._penalty
         return dict(zip(self.names, self.table[0][np.nanargmin(cost)]))
 
 

@@ -1,41 +1,51 @@
 """Drawing a user's text in a figure, whatever its length and script."""
 
-import functools
 import textwrap
-import unicodedata
 from contextlib import suppress
+from functools import cache
 from typing import Any
+from unicodedata import east_asian_width
 
-from matplotlib import font_manager, ft2font, rcParams
+from matplotlib import rcParams
+from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
+from matplotlib.ft2font import FT2Font
 
 
 def as_written(label: str) -> dict[str, Any]:
     """The keywords that make Matplotlib draw the text as it stands."""
-    extra: tuple[str, ...] = ()
-    if not label.isascii():
-        extra = _fonts_for(frozenset(label), font_manager.findfont(font_manager.FontProperties()))
-    return {"parse_math": False, "usetex": False, "family": [*rcParams["font.family"], *extra]}
+    usual = get_font(findfont(FontProperties()))
+    return {"parse_math": False, "usetex": False, "family": rcParams["font.family"] + _fonts_for(_lacks(usual, label))}
 
 
-@functools.cache
-def _fonts_for(characters: frozenset[str], usual: str) -> tuple[str, ...]:
-    """Installed fonts that have the characters which the usual one lacks. Matplotlib's own list may be out of date."""
-    font = font_manager.get_font(usual)
-    missing = {c for c in characters if c.isprintable() and not font.get_char_index(ord(c))}
+def _lacks(font: FT2Font, characters: str) -> str:
+    """Those of the characters that the font cannot draw."""
+    return "".join(c for c in characters if c.isprintable() and not font.get_char_index(ord(c)))
+
+
+@cache
+def _fonts_for(missing: str) -> list[str]:
+    """Installed fonts that have these characters, plain ones first. Matplotlib's own list may be out of date."""
     names = []
-    paths = font_manager.findSystemFonts() if missing else []
+    paths = findSystemFonts() if missing else []
     for path in sorted(paths, key=lambda path: ("Sans" not in path, "Regular" not in path, path)):
-        with suppress(RuntimeError, OSError, NotImplementedError):  # a font that Matplotlib cannot read
-            font = ft2font.FT2Font(path)
-            if found := {c for c in missing if font.get_char_index(ord(c))}:
-                font_manager.fontManager.addfont(path)
+        with suppress(RuntimeError, OSError):  # a font that Matplotlib cannot read
+            font = FT2Font(path)
+            if (left := _lacks(font, missing)) != missing:
+                fontManager.addfont(path)
                 names.append(font.family_name)
-                missing -= found
-    return tuple(names)
+                missing = left
+    return names
 
 
-def wrapped(label: str, width: int) -> str:
+def wrapped(label: str, width: float) -> str:
     """Break a label into lines of about so many letters. A Chinese character is as wide as two."""
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in label)
-    width = round(width / (1 + wide / max(len(label), 1)))
-    return "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in label.split("\n"))
+    wide = sum(east_asian_width(character) in "WF" for character in label)
+    width /= 1 + wide / max(len(label), 1)
+    return "\n".join(textwrap.fill(line, round(width), break_on_hyphens=False) for line in label.split("\n"))
+
+
+def label_axis(axis: Any, label: str, width: float) -> None:
+    """Name an axis in lines of about so many letters, and write its scale as ×10⁻⁶ in place of 1e−6."""
+    axis.set_label_text(wrapped(label, width), **as_written(label))
+    with suppress(AttributeError):  # dates and groups have no scale
+        axis.get_major_formatter().set_useMathText(True)

@@ -1,8 +1,8 @@
 """`explore`: sliders over a drawing function."""
 
-import base64
-import inspect
 import math
+from base64 import b64encode
+from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
@@ -29,41 +29,41 @@ def explore(draw: Drawing, backdrop: Drawing | None = None, /, **controls: Any) 
         choice, which starts at its first item; `True` or `False` for a tick box; or any ipywidgets control.
     :return: a demo, whose `draggable` method lets the picture move the sliders.
     """
-    return Demo(draw, backdrop, {name: _control(name, spec) for name, spec in controls.items()})
+    return Demo(draw, backdrop, controls)
 
 
 class Demo:
     """Live in JupyterLab, and a picture wherever there is no kernel. `sliders` maps each name to its widget."""
 
-    def __init__(self, draw: Drawing, backdrop: Drawing | None, sliders: dict[str, Any]):
-        arguments = inspect.signature(draw).parameters.values()
-        panels = sum(a.name not in sliders and a.default is a.empty and a.kind < a.VAR_POSITIONAL for a in arguments)
+    _paused = False
+
+    def __init__(self, draw: Drawing, backdrop: Drawing | None, controls: dict[str, Any]):
+        arguments = signature(draw).parameters.values()
+        panels = sum(a.name not in controls and a.default is a.empty and a.kind < a.VAR_POSITIONAL for a in arguments)
         if not panels:
-            raise TypeError(f"draw needs axes to draw on, before its controls: draw(ax, {', '.join(sliders)}).")
-        for name, slider in sliders.items():
-            slider.description = slider.description or name.replace("_", " ")
+            raise TypeError(f"draw needs axes to draw on, before its controls: draw(ax, {', '.join(controls)}).")
         self.draw = draw
-        self.sliders = sliders
-        self.stage = Stage(panels, backdrop)
+        self.sliders = {name: _control(name, spec) for name, spec in controls.items()}
+        self.stage = Stage(panels, backdrop, self._drawing)
+        self.alt = self.stage.alt
         self.handles: list[Handle] = []
         self.on_reset: list[Any] = []  # functions that make the demo forget its history
-        self._starts = {name: slider.value for name, slider in sliders.items()}
-        self._paused = False
+        self._starts = {}
+        for name, slider in self.sliders.items():
+            self._starts[name] = slider.value
+            slider.description = slider.description or name.replace("_", " ")
+            slider.observe(self.redraw, "value")
 
         self.image = widgets.Image(format="jpeg", layout={"width": f"{self.stage.width}px"})
-        self.overlay = Overlay()
+        self.overlay = Overlay(alt=self.alt)
+        self.overlay.on_msg(self._receive)
         self._score_line = widgets.HTML()
         button = widgets.Button(description="Reset")
-        row = widgets.HBox([*sliders.values(), button]).add_class("lsqkit-controls")
+        button.on_click(lambda _: self.reset())
+        row = widgets.HBox([*self.sliders.values(), button]).add_class("lsqkit-controls")
         picture = widgets.Box([self.image, self.overlay]).add_class("lsqkit-picture")
         self.widget = widgets.VBox([row, picture, self._score_line]).add_class("lsqkit-demo")
-
         self.redraw()
-        self.alt = self.overlay.alt = self.stage.describe()
-        for slider in sliders.values():
-            slider.observe(self.redraw, "value")
-        button.on_click(lambda _: self.reset())
-        self.overlay.on_msg(self._receive)
 
     def draggable(self, where: Drawing, panel: int = 0) -> "Demo":
         """Add a handle that moves sliders when it is dragged, and return the demo.
@@ -97,9 +97,8 @@ class Demo:
         """Draw the frame that the controls now ask for."""
         if self._paused:
             return
-        values = {name: _value(slider) for name, slider in self.sliders.items()}
         try:
-            self.image.value, score = self.stage.show(lambda *axes: self.draw(*axes, **values))
+            self.image.value, score = self.stage.show(self._drawing)
         except Exception as error:
             self._say(f"{type(error).__name__}: {error}", "lsqkit-error")
             raise
@@ -107,6 +106,9 @@ class Demo:
             score = text.number(float(score))
         self._say(score if isinstance(score, str) else "")
         self._show_handles()
+
+    def _drawing(self, *axes: Any) -> Any:
+        return self.draw(*axes, **{name: _value(slider) for name, slider in self.sliders.items()})
 
     def _say(self, score: str, kind: str = "") -> None:
         self.score = score
@@ -131,11 +133,11 @@ class Demo:
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """One output with three faces; each viewer shows the richest that it can."""
         settings = [f"{s.description} = {getattr(s, 'label', None) or _value(s)}" for s in self.sliders.values()]
-        picture = self.stage.still([*self.score.splitlines(), f"Sliders: {', '.join(settings)}"])
+        picture = self.stage.still(f"{self.score}\nSliders: {', '.join(settings)}".strip())
         view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
         faces = {
             "application/vnd.jupyter.widget-view+json": view,
-            "image/png": base64.b64encode(picture).decode(),
+            "image/png": b64encode(picture).decode(),
             "text/plain": repr(self),
         }
         return faces, {"image/png": {"width": self.stage.width, "alt": self.alt}}
@@ -155,21 +157,21 @@ def _control(name: str, spec: Any) -> Any:
         return spec
     if isinstance(spec, bool):
         return widgets.Checkbox(spec, indent=False)
-    if isinstance(spec, list | range) and len(spec):
-        if all(isinstance(option, str) for option in spec):
-            return widgets.Dropdown(options=spec)
-        return widgets.SelectionSlider(options=list(spec))
-    if not (isinstance(spec, tuple) and 2 <= len(spec) <= 4 and all(isinstance(v, Real) for v in spec)):
+    if isinstance(spec, list | range) and spec:
+        kind = widgets.Dropdown if all(isinstance(option, str) for option in spec) else widgets.SelectionSlider
+        return kind(options=spec)
+    if not (isinstance(spec, tuple) and 2 <= len(spec) <= 4 and all(isinstance(value, Real) for value in spec)):
         raise TypeError(f"Give {name} as (low, high), (low, high, step), a list of choices or a bool, not {spec!r}.")
     low, high = spec[:2]
     step, start = (*spec, None, None)[2:4]
-    if not 0 < high - low < math.inf or (step is not None and not step > 0):
+    span = high - low
+    whole = isinstance(sum(spec), Integral)
+    if not 0 < span < math.inf or not (step is None or step > 0):
         raise ValueError(f"The slider {name} needs low < high and a positive step, not {spec!r}.")
-    whole = all(isinstance(v, Integral) for v in spec)
     if step is None:
-        step = 1 if whole else 10.0 ** math.floor(math.log10((high - low) / FEWEST_STEPS))
+        step = 1 if whole else 10 ** math.floor(math.log10(span / FEWEST_STEPS))
     if start is None:
-        start = low + (high - low) / 2 // step * step
+        start = low + span / 2 // step * step
     if whole:
         return widgets.IntSlider(start, low, high, step)
     decimals = len(f"{step:.12f}".rstrip("0").partition(".")[2])

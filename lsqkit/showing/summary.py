@@ -1,18 +1,19 @@
 """What a fit and a prediction say about themselves, as text and as HTML."""
 
 import ast
-import math
 import re
+from math import isfinite, isnan, log10
 from typing import Any
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.fitting import diagnostics, equations, intervals
+from lsqkit.fitting import diagnostics, equations, intervals, quietly
 from lsqkit.fitting.intervals import Interval
 from lsqkit.fitting.result import Fit
 from lsqkit.models.regression import Regression
-from lsqkit.text import number, rounded
+from lsqkit.text import for_html, html_table, number, p_value, plus_minus, printable, rounded, text_table, times_ten
+
+from .typesetting import latex
 
 METHODS = {
     "squares": "least squares",
@@ -24,6 +25,7 @@ OBJECTIVES = {"squares": "χ²", "absolute": "Σ|{}|", "minimax": "max |{}|", "p
 VISIBLE = 2e-4  # the equation may stray from the curve by this share of its rise, which no picture would show
 ROUNDING = 1e-13  # an interval narrower than this share of its value is rounding error
 CERTAIN = 0.99  # a greater p-value is shown as 1, where the curve passes through every point
+BRIEF = np.timedelta64(10, "s")  # a longer interval of dates is shown in whole seconds
 MOST_LINES = 12  # of an interval at many x
 
 
@@ -33,15 +35,15 @@ def as_text(fit: Fit) -> str:
     if equation:
         lines.append(f"y = {equation}")
     if fit.params:
-        lines.append(text.text_table(_parameters(fit)))
-    return text.printable("\n".join([*lines, *_statistics(fit), *_notes(fit)]))
+        lines.append(text_table(_parameters(fit)))
+    return printable("\n".join(lines + _statistics(fit) + _notes(fit)))
 
 
 def as_html(fit: Fit) -> str:
     title, equation = _heading(fit)
     formula = rf"<p>\(y = {latex(ast.parse(equation, mode='eval').body)}\)</p>" if equation else ""
-    table = text.html_table(_parameters(fit), [*_statistics(fit), *_notes(fit)])
-    return f"<div><p><b>{text.for_html(title)}</b></p>{formula}{table}</div>"
+    table = html_table(_parameters(fit), _statistics(fit) + _notes(fit))
+    return f"<div><p><b>{for_html(title)}</b></p>{formula}{table}</div>"
 
 
 def _heading(fit: Fit) -> tuple[str, str | None]:
@@ -58,23 +60,25 @@ def _heading(fit: Fit) -> tuple[str, str | None]:
 
 
 def _parameters(fit: Fit) -> list[list[str]]:
+    """The rows of the table of parameters, with its header first."""
     states = dict.fromkeys(fit.model.fixed, " (fixed)") | dict.fromkeys(fit.curve.on_bound, " (on its bound)")
-    plain = {name: number(value, 6) + states.get(name, "") for name, value in fit.params.items()}
+    plain = {name: [name, number(value, 6) + states.get(name, "")] for name, value in fit.params.items()}
     if intervals.why_none(fit):
-        return [["parameter", "estimate"], *map(list, plain.items())]
+        return [["parameter", "estimate"], *plain.values()]
     profiled = intervals.is_profiled(fit)
     no_error = intervals.exact(fit) and not intervals.knows_noise(fit)
     rows = [["parameter", "estimate ± standard error", "95% profile interval" if profiled else "95% interval"]]
     for (name, value), error, ends in zip(fit.params.items(), fit.stderr.values(), fit.confint().values()):
-        error = 0 if no_error and error > 0 else error
+        if no_error and error > 0:
+            error = 0
         steps = [error, error]
         if profiled or name in fit.curve.logged:  # each end of a lopsided interval has a size of its own
             steps = [min(max(error, abs(end - value) / 10), abs(end) or error) for end in ends]
-        limits = text.times_ten(" to ".join(map(rounded, ends, steps))).replace("inf", "∞")
+        limits = times_ten(" to ".join(map(rounded, ends, steps))).replace("inf", "∞")
         if name in states:
-            rows.append([name, plain[name], "–"])
+            rows.append([*plain[name], "–"])
         else:
-            rows.append([name, text.plus_minus(value, error), "–" if math.isnan(error) else limits])
+            rows.append([name, plus_minus(value, error), "–" if isnan(error) else limits])
     return rows
 
 
@@ -85,15 +89,15 @@ def _statistics(fit: Fit) -> list[str]:
         if fit.points.has_error_bars and fit.p_value > CERTAIN:
             lines.append("χ² = 0, p = 1")
         return lines
-    nines = int(-math.log10(1 - fit.r2)) if 0 < fit.r2 < 1 else 0
+    nines = int(-log10(1 - fit.r2)) if 0 < fit.r2 < 1 else 0
     quality = [f"R² = {number(fit.r2, min(max(4, nines + 2), 12))}"]
     if fit.criterion != "squares" or fit.points.has_error_bars:
         objective = OBJECTIVES[fit.criterion].format("r/σ" if weighted else "r")
         quality.append(f"{objective} = {number(fit.objective, 3 if fit.criterion == 'squares' else 4)}")
-    if not math.isnan(fit.f_statistic):
+    if not isnan(fit.f_statistic):
         quality.append(f"F = {number(fit.f_statistic)}")
-    if not math.isnan(fit.p_value):
-        quality.append(text.p_value(fit.p_value))
+    if not isnan(fit.p_value):
+        quality.append(p_value(fit.p_value))
     scatter = f"RMSE = {number(fit.rmse, 3)}"
     if fit.criterion == "squares" and not weighted:
         scatter = f"error variance = {number(fit.residual_sd**2, 3)}, residual SD = {number(fit.residual_sd, 3)}"
@@ -109,67 +113,40 @@ def _notes(fit: Fit) -> list[str]:
     if fit.model.scale.power != 1 and fit.reweighted:
         notes.append(f"The fit used {scale}, with the weights carried over at the fitted curve.")
     elif fit.model.scale.power != 1:
-        also = " and F" if math.isfinite(fit.f_statistic) else ""
+        also = " and F" if isfinite(fit.f_statistic) else ""
         notes.append(f"The fit{also} used {scale}; R² and the scatter are measured in y itself.")
-    if math.isnan(fit.r2):
-        notes.append("No R² or F: y does not vary." if math.isfinite(fit.sse) else "No R²: the curve is not finite.")
+    if isnan(fit.r2):
+        notes.append("No R² or F: y does not vary." if isfinite(fit.sse) else "No R²: the curve is not finite.")
     if reason := intervals.why_none(fit):
         notes.append(f"No standard errors, intervals or AICc: {reason}.")
-    elif not intervals.knows_noise(fit) and math.isnan(fit.f_statistic) and np.ptp(points.y):
+    elif not intervals.knows_noise(fit) and isnan(fit.f_statistic) and np.ptp(points.y):
         notes.append("No F or p: that test needs a linear model made of a constant and further terms.")
-    elif fit.criterion == "poisson" and math.isnan(fit.p_value) and fit.dof > 0:
+    elif fit.criterion == "poisson" and isnan(fit.p_value) and fit.dof > 0:
         notes.append("No p: some expected counts are too small for the deviance to test the fit.")
-    return [note for note in [*notes, *diagnostics.read_residuals(fit)] if note]
+    return [*filter(None, notes), *diagnostics.read_residuals(fit)]
 
 
+@quietly
 def interval_text(interval: Interval) -> str:
-    ends = [np.ravel(end) for end in (interval.value, interval.low, interval.high)]
+    """A line for each value, with its limits if it has any."""
+    values, lows, highs = map(np.ravel, (interval.value, interval.low, interval.high))
+    derived = interval.stderr > 0
     lines = []
-    for value, low, high in zip(*(end[:MOST_LINES] for end in ends)):
-        if isinstance(value, np.datetime64):
-            unit: Any = None if high - low < np.timedelta64(10, "s") else "s"
-            shown = [re.sub(r"T(?=\d)", " ", np.datetime_as_string(end, unit)) for end in (value, low, high)]
+    for ends in zip(values[:MOST_LINES], lows, highs):
+        value, low, high = ends
+        if values.dtype.kind == "M":
+            unit: Any = None if high - low < BRIEF else "s"
+            shown = [re.sub(r"T(?=\d)", " ", end) for end in np.datetime_as_string(ends, unit)]
         else:
-            reach = min(float(value) - float(low), float(high) - float(value))
-            reach = interval.stderr if interval.stderr > 0 else reach
-            reach = reach if reach > ROUNDING * abs(value) else 0
-            shown = [rounded(end, reach) for end in (value, low, high)]
-            if interval.stderr > 0:
-                shown = [text.plus_minus(value, reach), *map(text.times_ten, shown[1:])]
+            reach = interval.stderr if derived else min(value - low, high - value)
+            if not reach > ROUNDING * abs(value):
+                reach = 0
+            shown = [rounded(end, reach) for end in ends]
+            if derived:
+                shown = [plus_minus(value, reach), *map(times_ten, shown[1:])]
             elif low.is_integer() and high.is_integer() and reach < 10:  # counts
                 shown[1:] = f"{low:.0f}", f"{high:.0f}"
-        lines.append(shown[0] if np.isnan(low) and np.isnan(high) else "{}, from {} to {}".format(*shown))
-    if len(ends[0]) > MOST_LINES:
-        lines.append(f"… {len(ends[0]):,} values in all")
-    return text.printable("\n".join([*lines, *interval.notes]))
-
-
-def latex(node: ast.expr, binding: int = 0) -> str:
-    """Typeset a formula. `binding` is how tightly the surroundings hold it: 1 in a product, 2 under a power."""
-    code, own = _typeset(node)
-    return rf"\left({code}\right)" if own < binding else code
-
-
-def _typeset(node: ast.expr) -> tuple[str, int]:
-    """The LaTeX for one operation, and how tightly it holds together."""
-    match node:
-        case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
-            return f"{latex(left)} {'+' if isinstance(sign, ast.Add) else '-'} {latex(right, 1)}", 0
-        case ast.UnaryOp(_, operand):
-            return f"-{latex(operand, 1)}", 0
-        case ast.BinOp(left, ast.Mult(), right):
-            second = latex(right, 1)
-            times = r" \cdot " if second[0].isdigit() else r"\,"
-            return latex(left, int(isinstance(left, ast.BinOp))) + times + second, 1
-        case ast.BinOp(left, ast.Div(), right):
-            return rf"\dfrac{{{latex(left)}}}{{{latex(right)}}}", 1
-        case ast.BinOp(left, ast.Pow(), right):
-            return f"{latex(left, 2)}^{{{latex(right)}}}".replace("dfrac", "frac"), 1
-        case ast.Call(ast.Attribute(_, name), arguments):
-            inside = ", ".join(map(latex, arguments))
-            word = {"log": "ln", "maximum": "max"}.get(name, name)
-            forms = {"exp": f"e^{{{inside}}}".replace("dfrac", "frac"), "sqrt": rf"\sqrt{{{inside}}}"}
-            return forms.get(name, rf"\operatorname{{{word}}}\left({inside}\right)"), 1
-        case _:
-            code = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", ast.unparse(node).removesuffix(".0"))
-            return code, 1 if "times" in code else 2
+        lines.append(shown[0] if np.isnan([low, high]).all() else "{}, from {} to {}".format(*shown))
+    if len(values) > MOST_LINES:
+        lines.append(f"… {len(values):,} values in all")
+    return printable("\n".join([*lines, *interval.notes]))

@@ -7,9 +7,10 @@ from types import MappingProxyType
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from lsqkit import text
+from lsqkit.common import Array
 
 MOST_ROWS_SHOWN = 26  # about a screen
 MOST_COLUMNS_SHOWN = 14
@@ -38,12 +39,11 @@ class _Labelled(np.ndarray):
 
 def label_of(values: Any) -> tuple[str, str] | None:
     """The name and unit of a table's column. Anything else has none, even an array computed from a column."""
-    if isinstance(values, np.ndarray) and isinstance(values.base, _Labelled):
-        return values.base.label
-    return None
+    owner = getattr(values, "base", None)
+    return owner.label if isinstance(owner, _Labelled) else None
 
 
-class Table(dict[str, NDArray[Any]]):  # a dict, because pandas takes columns from no other kind of mapping
+class Table(dict[str, Array]):  # a dict, because pandas takes columns from no other kind of mapping
     """A read-only mapping from column name to array, which prints as a table.
 
     `units` maps each name to its unit ("" if it has none), and `notes` is text about the whole table.
@@ -58,7 +58,8 @@ class Table(dict[str, NDArray[Any]]):  # a dict, because pandas takes columns fr
             owner.label = (name, self.units[name])
             owner.flags.writeable = False
             super().__setitem__(name, np.asarray(owner))
-        if len(set(map(len, self.values()))) > 1:
+        self._height, *others = set(map(len, self.values())) or {0}
+        if others:
             lengths = (f"{name!r} has {len(values)}" for name, values in self.items())
             raise ValueError(f"The columns of a table must be equally long, but {text.listing(lengths)}.")
 
@@ -66,14 +67,14 @@ class Table(dict[str, NDArray[Any]]):  # a dict, because pandas takes columns fr
         if np.isscalar(key):
             return super().__getitem__(key)  # type: ignore[index]
         mask = np.asarray(key)
-        if mask.dtype != bool or mask.shape != (self._height(),):
+        if mask.dtype != bool or mask.shape != (self._height,):
             raise ValueError(
-                f"To choose rows, give True or False for each of the {self._height()}, as in table[table['x'] > 0]. "
+                f"To choose rows, give True or False for each of the {self._height}, as in table[table['x'] > 0]. "
                 f"This has shape {mask.shape} and holds {mask.dtype}."
             )
         return Table({name: values[mask] for name, values in self.items()}, self.units, self.notes)
 
-    def __missing__(self, name: str) -> NDArray[Any]:
+    def __missing__(self, name: str) -> Array:
         return super().__getitem__(find_column(self, name))
 
     def _refuse(self, *args: Any, **options: Any) -> NoReturn:
@@ -101,49 +102,44 @@ class Table(dict[str, NDArray[Any]]):  # a dict, because pandas takes columns fr
     def _repr_html_(self) -> str:
         return text.html_table(*self._shown())
 
-    def _height(self) -> int:
-        return max(map(len, self.values()), default=0)
-
     def _shown(self) -> tuple[list[list[str]], list[str]]:
         """The rows of text, header first, and the notes. A large table shows only its two ends."""
+        long = self._height > MOST_ROWS_SHOWN
         columns = []
         for name, unit in self.units.items():
-            heading = f"{name} ({unit})" if unit else str(name)
-            if self._height() > MOST_ROWS_SHOWN:
-                cells = _cells(self[name][np.r_[:8, -3:0]])
+            cells = _cells(self[name][np.r_[:8, -3:0]] if long else self[name])
+            if long:
                 cells.insert(8, "…")
-            else:
-                cells = _cells(self[name])
-            columns.append([heading, *cells])
+            columns.append([f"{name} ({unit})" if unit else str(name), *cells])
         notes = self.notes.splitlines()
         if len(self) > MOST_COLUMNS_SHOWN:
             columns[6:-2] = [["…"] * len(columns[0])]
-            notes.insert(0, f"{self._height():,} rows and {len(self):,} columns")
-        elif self._height() > MOST_ROWS_SHOWN:
-            notes.insert(0, f"{self._height():,} rows")
+            notes.insert(0, f"{self._height:,} rows and {len(self):,} columns")
+        elif long:
+            notes.insert(0, f"{self._height:,} rows")
         return list(map(list, zip(*columns))) or [[]], notes
 
 
 @np.errstate(all="ignore")
-def _cells(values: NDArray[Any]) -> list[str]:
+def _cells(values: Array) -> list[str]:
     """Show a number as it was typed if it is short. Round one that was computed, but keep it apart from the next."""
     if values.dtype == "M8[us]":
-        return [str(np.datetime_as_string(value, "auto")) for value in values]
+        values = np.datetime_as_string(values, "auto")
     if values.dtype.kind != "f" or values.ndim > 1:
         return list(map(str, values))
     values = values.astype(str).astype(float)  # by way of text, so that a float32 gains no false digits
-    steps = np.abs(np.diff(values))
-    steps = steps[np.isfinite(steps) & (steps > ROUNDING_NOISE * np.abs(values[1:]))]
-    step = np.median(steps) if len(steps) else math.inf
+    steps = abs(np.diff(values))
+    steps = steps[np.isfinite(steps) & (steps > ROUNDING_NOISE * abs(values[1:]))]
+    step = np.median(steps) if len(steps) else np.inf
     cells = []
-    for value in values + 0.0:  # which turns −0 into 0
+    for value in values:
+        digits = 4
         if float(f"{value:.10g}") == value:
-            cells.append(f"{value:.15g}")
+            digits = text.DIGITS
         elif abs(value) > 1000 * step:
-            cells.append(text.number(value, 2 + math.ceil(math.log10(abs(value) / step))))
-        else:
-            cells.append(text.number(value))
+            digits = 2 + math.ceil(math.log10(abs(value) / step))
+        cells.append(text.number(value, digits))
     decimals = max((len(cell.partition(".")[2]) for cell in cells), default=0)
     if decimals > MOST_DECIMALS_ALIGNED or "e" in "".join(cells):
         return cells
-    return [f"{value + 0.0:.{decimals}f}".replace("nan", "–") for value in values]
+    return [f"{value:z.{decimals}f}".replace("nan", "–") for value in values]

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.artist import Artist
 from PIL import Image
 
 from lsqkit import text
@@ -58,21 +57,14 @@ class Camera:
             pass
         else:
             self.backgrounds[self.view] = as_url(Image.fromarray(np.asarray(stage.background)).convert("RGB"))
-        layers = tuple(trace(artist, stage.figure) for artist in sorted(self.moving, key=Artist.get_zorder))
+        layers = tuple(trace(artist, stage.figure) for artist in self.moving)
         score = text.number(float(self.result)) if isinstance(self.result, Real) else self.result
         return Frame(self.backgrounds[self.view], score if isinstance(score, str) else "", layers)
 
     def _watch(self, *axes: Any, **values: Any) -> Any:
-        fixed = {artist for ax in axes for artist in ax.get_children()}
         self.result = self.draw(*axes, **values)
-        kinds = ("lines", "collections", "patches", "texts", "images", "artists")
-        drawn = [artist for ax in axes for kind in kinds for artist in getattr(ax, kind)]
-        drawn += [ax.get_legend() for ax in axes if ax.get_legend()]
-        self.moving = [artist for artist in drawn if artist not in fixed]
-        view = tuple(
-            (ax.viewLim.bounds, ax.get_xscale(), ax.get_yscale(), ax.get_xlabel(), ax.get_ylabel(), ax.get_title())
-            for ax in axes
-        )
+        self.moving = self.demo.stage.moving()
+        view = tuple(self.demo.stage.view())
         if view == self.view:
             raise _Traced
         self.view = view
@@ -131,8 +123,7 @@ def _handles(demo: Demo, controls: list[Control]) -> list[dict[str, Any]]:
     tables = []
     for handle in demo.handles:
         moved = [names.index(name) for name in handle.names]
-        places = [handle.where(*setting) for setting in _settings([controls[k] for k in moved])]
-        spots = [shares(handle.ax, np.array(place, float).reshape(2, -1).T) for place in places]
+        spots = [shares(handle.ax, handle.at(setting)) for setting in _settings([controls[k] for k in moved])]
         tables.append({"controls": moved, "spots": np.round(spots, 4).tolist()})
     return tables
 
