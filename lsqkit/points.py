@@ -311,7 +311,7 @@ def gaps(values: Array, name: str) -> Array | None:
             raise FitError(f"{name} is too small to compute with: at most {size:g}. Use a smaller unit.")
         if size < LARGEST:
             return None
-        for i in np.flatnonzero(np.abs(values) >= LARGEST):
+        for i in np.flatnonzero(abs(values) >= LARGEST):
             problem = "is infinite. Remove that point" if np.isinf(values[i]) else "is too large. Use a larger unit"
             raise FitError(f"{name} = {values[i]:g} (point {i + 1}) {problem}.")
     missing = values == "" if values.dtype.kind == "U" else np.isnan(values)

@@ -12,6 +12,7 @@ from lsqkit.models.function import Function
 from lsqkit.models.regression import Regression
 from lsqkit.points import Points, check_indexes, check_points, flat, gaps, terms_of
 from lsqkit.solvers.linear import CRITERIA, solve_linear
+from lsqkit.solvers.qr import LinearProblem
 from lsqkit.variables import as_array
 
 from . import quietly
@@ -112,4 +113,4 @@ def solve(A: Any, y: Any, criterion: str = "squares") -> Array:
             raise FitError(f"{name} holds dates. Subtract a starting date from it.")
         if (missing := gaps(values, name)) is not None:
             raise FitError(f"{name} has a missing value (point {missing.argmax() + 1}). Remove that row.")
-    return solve_linear(lambda block: A[block].T, y, None, criterion).coefficients[0]
+    return solve_linear(LinearProblem(lambda block: A[block].T, y), criterion).coefficients

@@ -11,8 +11,8 @@ import numpy as np
 
 from lsqkit import text
 from lsqkit.common import Array, FitError, standardised
+from lsqkit.models.base import OUT_OF_RANGE
 from lsqkit.models.constrained import OPEN
-from lsqkit.models.transformed import OUT_OF_RANGE
 from lsqkit.points import check_positive
 from lsqkit.solvers.qr import in_blocks
 from lsqkit.variables import as_array, in_unit

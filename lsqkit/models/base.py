@@ -1,7 +1,8 @@
 """What every model is, and what it hands back."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,12 @@ from .scales import Scale
 # Sorting makes the answer the same to the last bit in any row order. With more points than this, a least-squares fit
 # has a single optimum, and sorting would cost more than solving.
 SORTED_UP_TO = 10_000
+COMPLEX_STEP = 1e-20  # its square is far below rounding error
+SMALLEST = 1e-300  # a number below this has begun to underflow
+OUT_OF_RANGE = (
+    "The curve is right, but {} is too large or too small for a float, because x = 0 lies so far from the data. "
+    "Count x from a nearer origin."
+)
 
 
 class Curve(NamedTuple):
@@ -69,7 +76,7 @@ class Model:
         if len(points.y) <= SORTED_UP_TO or criterion != "squares":
             points = points.take(points.order())
         x, y, sigma = self.on_scale(points)
-        if sigma is not None and not max(np.abs(y).max(), 1) / LARGEST < sigma.min() < LARGEST:
+        if sigma is not None and not max(abs(y).max(), 1) / LARGEST < sigma.min() < LARGEST:
             raise FitError("The error bars are too small or too large to compute with. Check their unit, and y's.")
         return self.solve(Task(x, y, sigma, criterion, start, near))
 
@@ -129,6 +136,19 @@ def require(allowed: Array, points: Points, axis: str, action: str, remedy: str)
         raise FitError(f"Cannot {action} {points.describe(axis, int(np.argmin(allowed)))}. {remedy}")
 
 
-def shifted(centre: float) -> str:
+def converted(curve: Curve, convert: Callable[..., Any]) -> Curve:
+    """The same curve in the parameters that `convert` makes of its own. One that a float cannot hold has no stderr."""
+    p = np.array(list(curve.params.values()))
+    steps = np.imag(convert(*(p + 1j * COMPLEX_STEP * np.eye(len(p))).T))  # g(p + ih) = g(p) + ih·g′(p)
+    sizes = abs(steps).sum(axis=1)
+    lost = (sizes < SMALLEST) | ~np.isfinite(sizes)
+    factor = steps / COMPLEX_STEP @ curve.factor
+    factor[lost] = np.nan
+    warnings = map(OUT_OF_RANGE.format, compress(curve.params, lost))
+    params = dict(zip(curve.params, map(float, convert(*p))))
+    return curve._replace(params=params, factor=factor, warnings=(*curve.warnings, *warnings))
+
+
+def shifted(centre: float, x: str = "x") -> str:
     """x − centre, as Python."""
-    return f"(x - {float(centre)!r})" if centre else "x"
+    return f"({x} - {centre})" if centre else x

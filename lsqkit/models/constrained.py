@@ -1,22 +1,15 @@
 """Fixed and bounded parameters, for every kind of model."""
 
-import copy
 import math
 from collections.abc import Mapping
+from copy import copy
 from numbers import Real
 from typing import Any
 
 from lsqkit import text
 from lsqkit.common import FitError, Values
-from lsqkit.points import Points
-from lsqkit.solvers.problem import Descent
 
-from .base import Curve, Model
-from .curved import BuiltIn
-from .function import Function
-from .linear import Polynomial
-from .sums import PlainPowers
-from .transformed import Transformed
+from .base import Model
 
 Bounds = Mapping[str, tuple[float, float]]
 OPEN = (-math.inf, math.inf)
@@ -59,31 +52,9 @@ def _by_name(option: str, given: Any, model: Model) -> Mapping[str, Any]:
 
 def constrain(model: Model, fixed: Values, bounds: Bounds) -> Model:
     """The same family of curves, with these parameters fixed and those bounded."""
-    if not fixed and not bounds:
-        return model
-    if isinstance(model, Function):
-        return Function(model.f, fixed, bounds, model.columns)
-    if isinstance(model, BuiltIn):
-        return AsFunction(model, fixed, bounds)
-    model = PlainPowers(model) if isinstance(model, Polynomial) else copy.copy(model)
-    model.fixed = fixed
-    model.bounds = bounds
-    model.linear = not bounds
-    if isinstance(model, Transformed):
-        model.line = constrain(model.line, *model.constraints_on_line())
+    if fixed or bounds:
+        model = copy(model)
+        model.fixed = fixed
+        model.bounds = bounds
+        model.linear = model.linear and not bounds
     return model
-
-
-class AsFunction(Function):
-    """A built-in curve is usually solved in parameters of its own. To constrain the user's, solve its plain formula."""
-
-    def __init__(self, model: BuiltIn, fixed: Values, bounds: Bounds):
-        super().__init__(model.function, fixed, bounds)
-        self.name = model.name
-        self.model = model
-
-    def check(self, points: Points) -> None:
-        self.model.check(points)
-
-    def report(self, curve: Curve, end: Descent) -> Curve:
-        return curve._replace(formulas=(self.model.formula.format(**curve.params),))

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -73,9 +74,12 @@ class Function(Nonlinear):
         self.columns = columns
         self.fixed = fixed
         self.bounds = bounds
-        self.box: Any = None  # the bounds as two arrays
-        if bounds:
-            self.box = tuple(np.array([bounds.get(name, (-np.inf, np.inf)) for name in self.parameters], float).T)
+
+    @cached_property
+    def box(self) -> Any:
+        """The bounds as two arrays, if there are any."""
+        ends = [self.bounds.get(name, (-np.inf, np.inf)) for name in self.parameters]
+        return tuple(np.array(ends, float).T) if self.bounds else None
 
     def call(self, x: Any, p: Any) -> Any:
         """The function itself. Each of p is a number, or a column of trials."""

@@ -1,35 +1,45 @@
 """Polynomials: the line, and sums of powers of x."""
 
+from collections.abc import Iterable
+from functools import partial
 from numbers import Integral
 
 import numpy as np
 
-from lsqkit.common import FitError
+from lsqkit.common import Array, FitError, Values
 from lsqkit.solvers.precision.powers import Powers
 from lsqkit.solvers.qr import DependentTerms
 
 from .base import Curve, Model, Task, shifted
+from .sums import Sum
 
 HIGHEST_DEGREE = 30
 SMALLEST = 1e-305  # a coefficient below this has begun to underflow
 
 
-class Polynomial(Model):
+class Polynomial(Sum):
     """It is solved in powers of x about the middle of the data, and reported in powers of x itself."""
-
-    linear = True
 
     def __init__(self, name: str, exponents: dict[str, int]):
         self.name = name
         self.parameters = tuple(exponents)
         self.exponents = list(exponents.values())
 
-    def solve(self, task: Task) -> Curve:
+    def terms(self, x: Array) -> Array:
+        return x ** np.c_[self.exponents]
+
+    def formula(self, c: Iterable[float], x: str = "x") -> str:
+        powers = [{0: "", 1: f"*{x}"}.get(k, f"*{x}**{k}") for k in self.exponents]
+        return " + ".join(f"{value}{power}" for value, power in zip(c, powers))
+
+    def solve_holding(self, held: Values, task: Task) -> Curve:
+        if held:  # a coefficient of x has no counterpart among the centred powers
+            return super().solve_holding(held, task)
         powers = Powers.about(task.x, len(self.parameters) - 1)
         try:
-            pair, root, residual_norm = powers.solve(task.x, task.y, task.sigma, task.criterion)
-            c = pair[0]
-            plain = powers.plain(pair)
+            solution = powers.solve(task.x, task.y, task.sigma, task.criterion)
+            c = solution.coefficients
+            plain, factor = powers.plain(solution)
             centred = c / powers.scale ** np.arange(len(c))
             if c[-1] and not SMALLEST < abs(centred[-1]) < np.inf:
                 raise OverflowError
@@ -38,23 +48,16 @@ class Polynomial(Model):
                 f"The model {self.name} cannot be fitted: at these x its powers cannot be told apart, or its "
                 "coefficients are too large or too small for a float. Lower the degree, or put x on another scale."
             ) from None
+        order = self.exponents
         return Curve(
-            value=lambda x: powers.value(c, x),
-            params={name: plain[k] for name, k in zip(self.parameters, self.exponents)},
+            value=partial(powers.value, c),
+            params=dict(zip(self.parameters, plain[order])),
             size=len(c),
-            formulas=(self._formula(plain, "x"), self._formula(centred.tolist(), shifted(powers.centre))),
-            factor=(powers.to_plain() @ root)[self.exponents],
-            modes=lambda x: root.T @ powers.terms(x),
-            residual_norm=residual_norm,
+            formulas=(self.formula(plain[order]), self.formula(centred[order], shifted(powers.centre))),
+            factor=factor[order],
+            modes=lambda x: solution.root.T @ powers.terms(x),
+            residual_norm=solution.residual_norm,
         )
-
-    def _formula(self, c: list[float], x: str) -> str:
-        return " + ".join(repr(c[k]) + times_power(x, k) for k in self.exponents)
-
-
-def times_power(x: str, k: int) -> str:
-    """What follows the coefficient of x to the power k, in an equation."""
-    return {0: "", 1: f"*{x}"}.get(k, f"*{x}**{k}")
 
 
 def polynomial(degree: int) -> Model:

@@ -14,33 +14,13 @@ import numpy as np
 from lsqkit import text
 from lsqkit.common import Array, FitError
 from lsqkit.solvers.bounds import blocked
-from lsqkit.solvers.jacobian import USABLE
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, TOLERANCE
 from lsqkit.solvers.multistart.residuals import negligible
 from lsqkit.solvers.problem import Descent, Problem
+from lsqkit.solvers.rank import resolve
 from lsqkit.solvers.variable_projection import project
 
 from .base import Curve, Model, Task
-
-CLEAR = 10  # a singular value must be so many times the Jacobian's error to count towards its rank
-TAKES_PART = 1e-4  # a parameter with a smaller share in an undetermined direction is there only by rounding
-
-
-def resolve(r: Array, errors: Array | float) -> tuple[Array, Array]:
-    """Return a root of the covariance, with a column for each direction that stands clear of the Jacobian's errors.
-
-    Also mark the parameters that take part in any other direction: the data leave those undetermined.
-    """
-    lengths = np.hypot.reduce(r[:, :-1], axis=0)
-    noise = np.where((lengths > 0) & (errors < USABLE), lengths * errors, np.inf)
-    _, s, v = np.linalg.svd(r[:, :-1] / noise)
-    clear = s > CLEAR
-    root = v[clear].T / s[clear] / noise[:, None]
-    null = np.abs(v[~clear])
-    share = null / np.fmin(errors, 1)  # as for columns of equal length
-    takes_part = share > TAKES_PART * share.max(axis=1, keepdims=True)
-    beyond_error = null > CLEAR / s[clear].min(initial=1e9)
-    return root, (takes_part & beyond_error).any(axis=0) | (noise == np.inf)
 
 
 class Nonlinear(Model):
@@ -161,7 +141,7 @@ def _stranded(end: Descent, root: Array) -> bool:
         return False
     size = np.linalg.norm(problem.weigh(problem.y))
     step = root @ moves
-    settled = np.abs(end.r[:, :-1] * step).max() <= ROUGHLY * size  # or it moves parameters far, and they cancel
+    settled = abs(end.r[:, :-1] * step).max() <= ROUGHLY * size  # or it moves parameters far, and they cancel
     if promise <= (TOLERANCE * settled + 10 * problem.rounding_error) * size:
         return False
     shares = np.array([1, 1e-3])  # the whole step, and a short one
@@ -177,6 +157,6 @@ def _without_outliers(problem: Problem, least: int) -> Iterator[Problem]:
     for reach, dropped in ((2, 1 + n // 10), (2 + n // 6, n // 3)):
         if len(np.unique(problem.x, axis=0)) - dropped > least:
             windows = np.lib.stride_tricks.sliding_window_view(np.pad(problem.y, reach, "reflect"), 2 * reach + 1)
-            gaps = np.abs(problem.weigh(problem.y - np.median(windows, axis=1)))
+            gaps = abs(problem.weigh(problem.y - np.median(windows, axis=1)))
             nearest = gaps.argsort(kind="stable")[: n - dropped]
             yield problem.take(np.sort(nearest))

@@ -1,7 +1,9 @@
 """Multiple regression: an intercept, and a term for each predictor, indicator and product. Lesson 12 teaches it."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import product
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -30,11 +32,11 @@ class Regression(Sum):
                 raise FitError(f"The term {name} comes twice. Give each once; the intercept is always there.")
 
     def terms(self, x: Array) -> Array:
-        rows = np.ones((len(self.parameters), len(x)))
-        for row, factors in zip(rows[1:], self.products):
-            for _, column, level in factors:
-                row *= x[:, column] if level is None else x[:, column] == level
-        return rows
+        rows = [np.ones(len(x))]
+        for factors in self.products:
+            columns = (x[:, j] if level is None else x[:, j] == level for _, j, level in factors)
+            rows.append(reduce(mul, columns))
+        return np.array(rows)
 
     def centres(self, x: Array, held: Values) -> Array:
         """Centred terms are far from parallel to the constant, so they lose fewer digits."""

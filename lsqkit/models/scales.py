@@ -34,7 +34,7 @@ class Scale(NamedTuple):
         low, high = self.back(u - half_width), self.back(u + half_width)
         if self.power >= 0:
             return low, high
-        reaches_pole = np.abs(u) <= half_width
+        reaches_pole = abs(u) <= half_width
         return np.where(reaches_pole & (u > 0), -np.inf, low), np.where(reaches_pole & (u <= 0), np.inf, high)
 
     def allows(self, z: Array) -> Array:
@@ -47,7 +47,7 @@ class Scale(NamedTuple):
 
     def in_range(self, z: Array) -> bool:
         """Can these values, once on the rung, still be squared?"""
-        size = np.abs(z).max() if self.power > 0 else np.abs(z).min()
+        size = abs(z).max() if self.power > 0 else abs(z).min()
         return not size or abs(self.power) * abs(np.log(size)) <= np.log(LARGEST)
 
     def code(self, z: str) -> str:

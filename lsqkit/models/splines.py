@@ -67,8 +67,8 @@ def _polynomial_through(knots: Array, y: Array) -> Map:
         return np.where(x == knots[i], y[i], middle + shares(x).sum(axis=1))
 
     between = shares((knots[1:] + knots[:-1]) / 2)
-    rounding = EPSILON * np.abs(between).sum(axis=1).max(initial=0)
-    size = np.abs(between.sum(axis=1)).max(initial=np.ptp(y))
+    rounding = EPSILON * abs(between).sum(axis=1).max(initial=0)
+    size = abs(between.sum(axis=1)).max(initial=np.ptp(y))
     if not rounding <= VISIBLE * size < math.inf:
         raise FitError("The interpolant is so sensitive that rounding error would decide its shape. Try models.spline.")
     return lambda x: in_blocks(value, x)
@@ -116,7 +116,7 @@ class Knots:
     def __init__(self, task: Task):
         x, y, sigma, *_ = task
         self.bar = 1.0 if sigma is None else sigma.min()
-        self.height = 2.0 ** math.frexp(np.abs(y).max())[1]  # a power of two, so that dividing by it is exact
+        self.height = 2.0 ** math.frexp(abs(y).max())[1]  # a power of two, so that dividing by it is exact
         self.x, self.group = np.unique(x, return_inverse=True)
         self.span = np.ptp(self.x)
         self.unit = self.span * (self.span / self.bar) ** 2  # the solver's penalty of 1, in the user's units

@@ -1,7 +1,7 @@
 """Any sum of fixed terms, with coefficients that may be fixed or bounded. `basis` takes the terms from the user."""
 
-from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -11,14 +11,12 @@ from lsqkit.common import EPSILON, Array, FitError, Map, Values
 from lsqkit.points import Points
 from lsqkit.solvers.linear import solve_linear
 from lsqkit.solvers.precision import double
-from lsqkit.solvers.qr import DependentTerms, in_blocks
+from lsqkit.solvers.qr import DependentTerms, LinearProblem, in_blocks
 
 from .base import Curve, Model, Task, require
 from .frozen import frozen
-from .linear import Polynomial, times_power
 
 NUDGE = 1e-12  # a relative change in x that is well above rounding, and far below any real feature of a term
-MOSTLY_ROUNDING = 0.01  # a combination of terms of which this share is rounding error is no real term
 SAME = 1e-9  # values that agree to this share are the same, but for rounding
 Term = Map | float
 
@@ -27,11 +25,14 @@ class Sum(Model):
     """Each parameter multiplies one term."""
 
     linear = True
-    codes: list[str | None] = [None]  # what follows each coefficient in the equation, if all can be written
 
-    @abstractmethod
     def terms(self, x: Array) -> Array:
         """A new array, with a row for each term and a column for each point."""
+        raise NotImplementedError
+
+    def formula(self, c: Iterable[float]) -> str:
+        """The curve as Python, if it can be written."""
+        return ""
 
     def centres(self, x: Array, held: Values) -> Array:
         """What to take off each term while solving. The first term, a constant, makes up for it."""
@@ -39,74 +40,62 @@ class Sum(Model):
 
     def rounding(self, x: Array, centres: Array) -> Array:
         """The typical rounding error in each term."""
-        return EPSILON * np.abs(centres)
+        return EPSILON * abs(centres)
 
     def solve(self, task: Task) -> Curve:
-        curve = self._solve_holding(self.fixed, task)
+        curve = self.solve_holding(self.fixed, task)
         if binding := self._binding(curve, task.criterion):
-            bounded = self._solve_holding({**self.fixed, **binding}, task)
+            bounded = self.solve_holding({**self.fixed, **binding}, task)
             return bounded._replace(size=curve.size, on_bound=tuple(binding))
         return curve
 
-    def _solve_holding(self, held: Values, task: Task) -> Curve:
+    def solve_holding(self, held: Values, task: Task) -> Curve:
         """Take the held terms off y, and solve for the others."""
         x, y, sigma, criterion, *_ = task
-        free = np.array([name not in held for name in self.parameters])
-        known = np.array([held.get(name, 0.0) for name in self.parameters])
+        free = [j for j, name in enumerate(self.parameters) if name not in held]
+        high = np.array([held.get(name, 0.0) for name in self.parameters])
+        low = 0 * high
+        root = np.zeros((len(high), len(free)))
+        residual_norm = None
         centres = self.centres(x, held)
         if held:
-            y = y - known @ self.terms(x)
+            y = y - high @ self.terms(x)
 
         def centred(x: Array) -> Array:
             rows = self.terms(x)
             rows -= centres[:, None]
             return rows
 
-        def exact(block: slice) -> double.Pair:
-            return double.add(self.terms(x[block])[free], -centres[free, None])
-
-        c = np.array([known, 0 * known])  # a high part and a low part
-        root = np.zeros((len(free), free.sum()))
-        residual_norm = None
+        problem = LinearProblem(
+            terms=lambda block: centred(x[block])[free if held else slice(None)],
+            y=y,
+            sigma=sigma,
+            exact=lambda block: double.add(self.terms(x[block])[free], -centres[free, None]),
+            noise=self.rounding(x, centres)[free] * len(x) ** 0.5 / (1 if sigma is None else np.median(sigma)),
+        )
         try:
-            if free.any():
-                rows = free if held else slice(None)
-                solution = solve_linear(lambda block: centred(x[block])[rows], y, sigma, criterion, exact)
-                c[:, free], root[free], residual_norm = solution
+            if free:
+                high[free], root[free], residual_norm, low[free], _ = solve_linear(problem, criterion)
         except DependentTerms as error:
-            raise self._dependent(np.flatnonzero(free)[error.terms]) from None
-        self._check_rounding(x, sigma, centres, root)
+            names = text.listing(self.parameters[free[j]] for j in error.args[0])
+            raise FitError(
+                f"The data cannot determine {names}: at these points, a term is zero or a combination of the others "
+                "(they are collinear). Remove a term, or add other points."
+            ) from None
 
         # Give the constant back what centring took from it.
-        uncentre = np.eye(len(free))
+        uncentre = np.eye(len(high))
         uncentre[0] -= centres
-        high, low = double.total(double.multiply((uncentre, 0 * uncentre), (c[0], c[1])), axis=1)
-        params = dict(zip(self.parameters, np.where(free, high + low, known).tolist()))
-        formula = " + ".join(f"{value!r}{code}" for value, code in zip(params.values(), self.codes))
+        c = np.add(*double.combine((high, low), (uncentre.T, 0))).tolist()
+        formula = self.formula(c)
         return Curve(
-            value=lambda x: in_blocks(lambda x: c[0] @ centred(x), x),
-            params=params,
-            size=root.shape[1],
-            formulas=() if None in self.codes else (formula,),
+            value=partial(in_blocks, lambda x: high @ centred(x)),
+            params=dict(zip(self.parameters, c)),
+            size=len(free),
+            formulas=(formula,) if formula else (),
             factor=uncentre @ root,
             modes=lambda x: root.T @ centred(x),
             residual_norm=residual_norm,
-        )
-
-    def _check_rounding(self, x: Array, sigma: Array | None, centres: Array, root: Array) -> None:
-        """Each column of the root combines the terms into a vector of length 1. None may be made of rounding error."""
-        rounding = self.rounding(x, centres)
-        shares = rounding @ np.abs(root) * np.sqrt(len(x)) / (1 if sigma is None else np.median(sigma))
-        if shares.max(initial=0) > MOSTLY_ROUNDING:
-            sizes = np.abs(self.terms(x) - centres[:, None]).max(axis=1)
-            parts = np.abs(root[:, shares.argmax()]) * sizes
-            alone = rounding > MOSTLY_ROUNDING * sizes
-            raise self._dependent(np.flatnonzero(alone if alone.any() else parts > MOSTLY_ROUNDING * parts.max()))
-
-    def _dependent(self, indexes: Array) -> FitError:
-        return FitError(
-            f"The data cannot determine {text.listing(self.parameters[i] for i in indexes)}: at these points, a term "
-            "is zero or a combination of the others (they are collinear). Remove a term, or add other points."
         )
 
     def _binding(self, curve: Curve, criterion: str) -> dict[str, float]:
@@ -132,19 +121,6 @@ class Sum(Model):
         return {name: ends[int(side > 0)] for (name, ends), side in zip(limits, sides) if side}
 
 
-class PlainPowers(Sum):
-    """A polynomial in powers of x itself, so that its own coefficients can be fixed or bounded."""
-
-    def __init__(self, polynomial: Polynomial):
-        self.name = polynomial.name
-        self.parameters = polynomial.parameters
-        self.exponents = np.array(polynomial.exponents)
-        self.codes = [times_power("x", k) for k in polynomial.exponents]
-
-    def terms(self, x: Array) -> Array:
-        return x ** self.exponents[:, None]
-
-
 class Basis(Sum):
     """Terms that are functions of x, or numbers."""
 
@@ -152,7 +128,10 @@ class Basis(Sum):
         self.name = name
         self.parameters = tuple(terms)
         self.functions = [frozen(term) for term in terms.values()]
-        self.codes = [_code(term) for term in terms.values()]
+
+    def formula(self, c: Iterable[float]) -> str:
+        codes = list(map(_code, self.functions))
+        return "" if None in codes else " + ".join(f"{value}{code}" for value, code in zip(c, codes))
 
     def terms(self, x: Array) -> Array:
         rows = np.empty((len(self.functions), len(x)))
@@ -169,7 +148,7 @@ class Basis(Sum):
     def rounding(self, x: Array, centres: Array) -> Array:
         """How far the last digit of x moves each term. That is all there is to sin(πx) at whole x."""
         change = np.nan_to_num(self.terms(x * (1 + NUDGE)) - self.terms(x), posinf=0, neginf=0)
-        return np.abs(change).mean(axis=1) * (EPSILON / NUDGE)
+        return abs(change).mean(axis=1) * (EPSILON / NUDGE)
 
     def check(self, points: Points) -> None:
         super().check(points)
@@ -177,7 +156,7 @@ class Basis(Sum):
         alone = np.hstack([self.terms(points.x[i : i + 1]) for i in ends])
         for name, row, pair in zip(self.parameters, self.terms(points.x), alone):
             require(np.isfinite(row), points, "x", f"evaluate the term {name} at", "Change the term, or shift x.")
-            if not np.abs(row[ends] - pair).max() <= SAME * np.abs(row).max():
+            if not abs(row[ends] - pair).max() <= SAME * abs(row).max():
                 raise FitError(
                     f"The term {name} depends on the other values of x, so the curve would change with every call. "
                     "Work out a number such as x.mean() first, and use that number in the term."
@@ -186,7 +165,8 @@ class Basis(Sum):
     def spans_constant(self, x: Array) -> bool:
         if not super().spans_constant(x):
             return False
-        return solve_linear(lambda block: self.terms(x[block]), np.ones(len(x))).residual_norm < SAME * len(x) ** 0.5
+        ones = LinearProblem(lambda block: self.terms(x[block]), np.ones(len(x)))
+        return solve_linear(ones).residual_norm < SAME * len(x) ** 0.5
 
 
 def _code(term: Term) -> str | None:

@@ -2,35 +2,22 @@
 
 import math
 import re
-from collections.abc import Mapping
 from numbers import Real
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from lsqkit.common import FitError, Map, Values
+from lsqkit.common import Array, FitError, Map
 from lsqkit.points import Points
 from lsqkit.variables import Variable
 
-from .base import Curve, Model, Task, require
-from .linear import line
+from .base import Curve, Model, Task, converted, require
+from .constrained import OPEN, constrain
+from .curved import BuiltIn
+from .linear import Polynomial, line
 from .scales import Scale
 
-SMALLEST = 1e-300  # a parameter below this has begun to underflow
 POLE = "The curve has a pole among the data: the fitted line crosses zero there."
-OUT_OF_RANGE = (
-    "The curve is right, but {} is too large or too small for a float, because x = 0 lies so far from the data. "
-    "Count x from a nearer origin."
-)
-
-
-class Straight(NamedTuple):
-    """How a curve in a and b straightens out: ln y = ln a + b·u(x), or else 1/y = a + b·u(x)."""
-
-    formula: str  # the curve as Python, with {a} and {b} in it
-    u: Map
-    u_code: str
-    y_power: int  # 0 for ln y, −1 for 1/y
 
 
 class Transformed(Model):
@@ -38,7 +25,6 @@ class Transformed(Model):
 
     linear = True
     parameters: tuple[str, ...] = ("slope", "intercept")
-    line: Model = line
 
     def __init__(self, name: str, u: Map, u_code: str, scale: Scale, remedy: str):
         self.name = name
@@ -63,13 +49,13 @@ class Transformed(Model):
             raise FitError(f"{self.scale.label(points.y_name)} is too large or too small to square. Use another unit.")
         super().check(points._replace(x=u, predictors=(Variable(u_name),)))
 
-    def constraints_on_line(self) -> tuple[Values, Mapping[str, tuple[float, float]]]:
-        """`fixed` and `bounds`, in terms of the slope and the intercept."""
-        return self.fixed, self.bounds
+    def line(self) -> Model:
+        """The line that is really fitted."""
+        return constrain(line, self.fixed, self.bounds)
 
     def solve(self, task: Task) -> Curve:
         u = self.u(task.x)
-        straight = self.line.solve(task._replace(x=u))
+        straight = self.line().solve(task._replace(x=u))
         modes = straight.modes
         assert modes
         curve = straight._replace(
@@ -83,59 +69,46 @@ class Transformed(Model):
 
 
 class Linearized(Transformed):
-    """The same line, reported as the a and b of the curve that it straightens."""
+    """The line ln y = ln a + b·u(x), or else −1/y = −a − b·u(x), reported as a and b."""
 
     parameters = ("a", "b")
-    on_line = {"a": "intercept", "b": "slope"}
 
-    def __init__(self, name: str, straight: Straight):
-        remedy = f"Fit models.{name} directly; it allows zeros and either sign of y."
-        super().__init__(f"linearized({name})", straight.u, straight.u_code, Scale(straight.y_power), remedy)
-        self.formula = straight.formula
+    def __init__(self, model: BuiltIn):
+        remedy = f"Fit models.{model.name} directly; it allows zeros and either sign of y."
+        shape = model.shape
+        super().__init__(f"linearized({model.name})", shape.u, shape.u_code, Scale(shape.y_power), remedy)
+        self.formula = model.formula
 
-    def constraints_on_line(self) -> tuple[Values, Mapping[str, tuple[float, float]]]:
-        def carried(name: str, value: float) -> float:
-            if self.scale.power:
-                return -value  # the rung is −1/y, not 1/y
-            if name == "b":
-                return value
-            return math.log(value) if value > 0 else -math.inf
+    def _to_line(self, name: str, value: float) -> float:
+        if self.scale.power:
+            return -value
+        return np.log(max(value, 0)) if name == "a" else value
 
-        if not self.scale.power and self.fixed.get("a", self.bounds.get("a", (0, 1))[1]) <= 0:
+    def _from_line(self, intercept: Array, slope: Array) -> list[Array]:
+        return [-intercept, -slope] if self.scale.power else [np.exp(intercept), slope]
+
+    def line(self) -> Model:
+        if not self.scale.power and self.fixed.get("a", self.bounds.get("a", OPEN)[1]) <= 0:
             raise FitError(f"{self.name} fits ln a, so fixed and bounds must allow a positive a. {self.remedy}")
-        fixed = {self.on_line[name]: carried(name, value) for name, value in self.fixed.items()}
-        ends = {self.on_line[name]: [carried(name, end) for end in pair] for name, pair in self.bounds.items()}
-        return fixed, {name: (min(pair), max(pair)) for name, pair in ends.items()}
+        fixed = {name: self._to_line(name, value) for name, value in self.fixed.items()}
+        bounds: Any = {name: sorted(self._to_line(name, end) for end in ends) for name, ends in self.bounds.items()}
+        return constrain(Polynomial("line", {"a": 0, "b": 1}), fixed, bounds)
 
     def solve(self, task: Task) -> Curve:
-        curve = super().solve(task)
-        assert curve.factor is not None
-        slope, intercept = curve.params.values()
-        if self.scale.power:
-            params = {"a": -intercept, "b": -slope}
-            factor = -curve.factor[::-1]
-        else:
-            params = {"a": float(np.exp(intercept)), "b": slope}
-            factor = curve.factor[::-1] * [[params["a"]], [1]]
-            curve = curve._replace(logged=("a",))
-            if not SMALLEST < params["a"] < math.inf:
-                factor[0] = math.nan
-                curve = curve._replace(warnings=(*curve.warnings, OUT_OF_RANGE.format("a")))
-        on_bound = tuple(name for name in params if self.on_line[name] in curve.on_bound)
-        for name in on_bound:  # exp(ln a) may not be quite a
+        curve = converted(super().solve(task), self._from_line)
+        params = {**curve.params, **self.fixed}
+        for name in curve.on_bound:  # exp(ln a) may not be quite a
             params[name] = min(self.bounds[name], key=lambda end: abs(end - params[name]))
-        params |= self.fixed
         formulas = (self.formula.format(**params), *curve.formulas)
-        return curve._replace(params=params, factor=factor, formulas=formulas, on_bound=on_bound)
+        return curve._replace(params=params, formulas=formulas, logged=() if self.scale.power else ("a",))
 
 
 def linearized(model: Model) -> Model:
     """`saturation`, `power`, `exponential`, `arrhenius` or `fixed_rate_logistic`, as a line in transformed data."""
-    straight = getattr(model, "straight", None)
-    if not isinstance(straight, Straight):
+    if not isinstance(model, BuiltIn) or len(model.parameters) > 2:
         those = "saturation, power, exponential, arrhenius and fixed_rate_logistic"
         raise FitError(f"{model!r} cannot be straightened. The models that can are {those}.")
-    return Linearized(model.name, straight)
+    return Linearized(model)
 
 
 def rung(x: float = 1, y: float = 1) -> Model:

@@ -19,10 +19,10 @@ STEPS_PER_TERM = 1000  # far more than any walk needs, unless rounding error mis
 
 def least_absolute(terms: Array, y: Array) -> Array:
     """Minimise Σ|y − c @ terms|. Rounding error is in proportion to y; `solve_linear` refines it away."""
-    size = np.abs(y).max() or 1.0
+    size = abs(y).max() or 1.0
     solver = _simplex if len(y) <= PREPROCESS_ABOVE else _preprocessed
     c = solver(terms, y / size)
-    c[np.abs(c) < ONLY_NUDGES] = 0
+    c[abs(c) < ONLY_NUDGES] = 0
     return c * size
 
 
@@ -32,10 +32,10 @@ def _simplex(terms: Array, r: Array) -> Array:
     The residuals r are updated in place, never recomputed, so every step truly lowers their sum and none repeats.
     """
     p = len(terms)
-    totals = np.array([np.abs(term).sum() for term in terms])
+    totals = np.array([abs(term).sum() for term in terms])
     shares = np.zeros(len(r))  # of each point in those totals
     for term, total in zip(terms, totals):
-        shares += np.abs(term) / (p * total or 1)
+        shares += abs(term) / (p * total or 1)
     c = np.zeros(p)
     basis = np.eye(p)  # the terms at the pinned points
     pinned = np.zeros(p, int)
@@ -47,8 +47,8 @@ def _simplex(terms: Array, r: Array) -> Array:
         # Choose the point to let go of.
         turns = np.linalg.inv(basis)  # row k lifts the curve by 1 at pinned point k, and holds it at the others
         pulls = turns @ (terms @ np.sign(r))
-        rounding = ROUNDING * (np.abs(turns) @ totals)
-        gains = np.abs(pulls) - rounding
+        rounding = ROUNDING * (abs(turns) @ totals)
+        gains = abs(pulls) - rounding
         if count < p:  # the first p steps pin one point each
             k = count
         else:
@@ -68,7 +68,7 @@ def _simplex(terms: Array, r: Array) -> Array:
         c += distance * turn
         r -= distance * lift
         error = abs(distance) * rounding[k]
-        r[np.abs(r) <= error * shares] = 0  # these are ties too, but for rounding error
+        r[abs(r) <= error * shares] = 0  # these are ties too, but for rounding error
     raise FitError("Rounding error hides the least absolute fit. Choose a model with fewer terms.")
 
 
@@ -77,7 +77,7 @@ def _weighted_median(r: Array, lift: Array, gain: float) -> int:
     ahead = np.flatnonzero(np.sign(r) * lift > 0)
     distances = r[ahead] / lift[ahead]
     ahead = ahead[distances.argsort()]
-    costs = np.abs(lift[ahead]).cumsum()
+    costs = abs(lift[ahead]).cumsum()
     crossed = costs.searchsorted(gain / 2)
     if crossed == len(ahead):
         raise FitError("At these points a term is zero or a combination of the others. Remove it.")
@@ -98,7 +98,7 @@ def _preprocessed(terms: Array, r: Array) -> Array:
     sizes = reach[sample]
     c = _simplex(terms[:, sample] / sizes, r[sample] / sizes)
     r -= c @ terms
-    distance = np.divide(np.abs(r), reach, out=reach, where=reach > 0)
+    distance = np.divide(abs(r), reach, out=reach, where=reach > 0)
     near = np.zeros(n, bool)
     near[sample] = True
     while 4 * few < n:

@@ -15,7 +15,8 @@ import numpy as np
 
 from lsqkit.common import Array
 
-TINY = 1e-300  # a column shorter than this has all but underflowed, and counts as zero
+from .qr import TINY
+from .rank import lengths_of
 
 
 class Step(NamedTuple):
@@ -35,7 +36,7 @@ def damped_step(
 
     The first `skip` rows belong to parameters that are solved for apart from the step.
     """
-    lengths = np.hypot.reduce(r[..., :-1], axis=-2)
+    lengths = lengths_of(r[..., :-1])
     moving = movable & (lengths > TINY)
     scales = moving / (lengths + TINY)
     jacobian = r[..., skip:, :-1] * scales[..., None, :]

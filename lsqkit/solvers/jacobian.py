@@ -18,10 +18,10 @@ from lsqkit.common import Array
 
 from .precision.derivatives import best_steps, with_complex_steps
 from .problem import LARGE, ROUNDING, Problem
+from .rank import USABLE
 
 FORWARD_STEP = 2.4  # times the root of the curve's rounding error, where that error and the curvature's balance
 FORWARD_ERROR = 1e-9  # the least that a forward difference can hope for
-USABLE = 1e-3  # a derivative with a greater relative error than this says nothing
 
 
 def rough(problem: Problem) -> Problem:
@@ -69,7 +69,7 @@ def _differences(
     for j in range(p.shape[1]):
         above = below = 0
         if j in problem.linear:  # along a straight line, the longest step is best
-            upper[:, j] += LARGE * (1 + np.abs(p[:, j]))
+            upper[:, j] += LARGE * (1 + abs(p[:, j]))
             lower[:, j] = p[:, j]
         if j not in problem.fixed:
             above = len(tables)

@@ -31,17 +31,17 @@ def minimax(terms: Array, y: Array) -> Array:
     tips = TIP / np.sqrt(np.arange(p + 1) + np.pi)
     balance = tips @ equations
     balance[-1] += 1
-    largest_terms = [np.abs(term).max() for term in terms]
+    largest_terms = [abs(term).max() for term in terms]
     for _ in range(FRESH_STARTS):
         solution = np.linalg.solve(equations, sides * y[reference])
         inverse = np.linalg.inv(equations)
         c = solution[:-1]
         level = solution[-1]
         r = y - c @ terms
-        size = np.abs(y).max() + np.abs(c) @ largest_terms
+        size = abs(y).max() + abs(c) @ largest_terms
         rounding = 4 * (p + 1) * EPSILON * size
         for _ in range(SWAPS_PER_TERM * p):
-            worst = int(np.abs(r).argmax())
+            worst = int(abs(r).argmax())
             excess = abs(r[worst]) - level
             if excess <= LEVELLED * level + rounding:
                 break
@@ -63,8 +63,8 @@ def minimax(terms: Array, y: Array) -> Array:
 
         r = y - c @ terms
         weights = balance @ inverse * sides
-        bound = weights @ r[reference] / np.abs(weights).sum()
-        gap = np.abs(r).max() - bound
+        bound = weights @ r[reference] / abs(weights).sum()
+        gap = abs(r).max() - bound
         if gap <= PROVEN * bound + 10 * rounding:
             return c
     raise FitError("Rounding error hides the minimax fit. Choose a model with fewer terms.")
@@ -76,7 +76,7 @@ def _far_apart(terms: Array) -> list[int]:
     chosen = []
     for k in range(len(terms)):
         turn = np.linalg.inv(basis)[k]
-        freedom = np.abs(turn @ terms)
+        freedom = abs(turn @ terms)
         freest = int(freedom.argmax())
         if not freedom[freest] > 0:
             raise FitError("At these points a term is zero or a combination of the others. Remove it.")

@@ -8,7 +8,6 @@ Householder reflections make the matrix [A, y] upper triangular without changing
 Reference: Golub and Van Loan, Matrix Computations, chapter 5. Lesson 11 teaches it.
 """
 
-import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -16,56 +15,60 @@ import numpy as np
 
 from lsqkit.common import EPSILON, Array, FitError, Map
 
+from .precision.double import Pair
+from .rank import USABLE, lengths_of, resolve
+
 BLOCK = 16384  # points at a time: few enough to stay in the processor's cache
 STRIP = 1024  # points in one QR: so few that BLAS does not wake its threads, which costs more than it saves
-SINGULAR = 0.01 / EPSILON  # beyond this condition number, rounding error alone may be what keeps the terms apart
-TAKES_PART = 1e-6  # a term with less weight than this in a combination that cancels is not to blame for it
-Terms = Callable[[slice], Array]  # gives the terms at a block of the points
+TINY = 1e-300  # a column shorter than this has all but underflowed, and counts as zero
+
+
+class LinearProblem(NamedTuple):
+    """Bring c @ terms near to y. The terms are made for one block of points at a time, with a row for each term."""
+
+    terms: Callable[[slice], Array]
+    y: Array
+    sigma: Array | None = None
+    exact: Callable[[slice], Pair] | None = None  # the terms to 32 digits, if they have so many
+    noise: Array | float = 0  # the length of the error in each weighted term, if it is more than its last digit
+
+    def weigh(self, values: Array, block: slice) -> Array:
+        return values if self.sigma is None else values / self.sigma[block]
+
+
+class Solution(NamedTuple):
+    coefficients: Array
+    root: Array  # R⁻¹: for errors of variance 1, least-squares coefficients have covariance root @ root.T
+    residual_norm: float
+    remainder: Array  # the coefficients' next 16 digits, once refinement has found them
+    condition: float = 1  # of the terms, when they are scaled alike
 
 
 class DependentTerms(FitError):
-    """Some terms are combinations of the others. `terms` holds their indexes."""
+    """The terms at these indexes are zero, or combinations of one another."""
 
-    def __init__(self, terms: list[int]):
-        super().__init__(f"The columns at indexes {terms} are zero or depend on one another. Remove one of them.")
-        self.terms = terms
-
-
-class Factorization(NamedTuple):
-    coefficients: Array
-    root: Array  # R⁻¹
-    condition: float
-    r: Array  # the R factor of [A, y], with z and ρ
+    def __str__(self) -> str:
+        return f"The columns at indexes {self.args[0]} are zero or depend on one another. Remove one of them."
 
 
-def least_squares(terms: Terms, y: Array, sigma: Array | None) -> Factorization:
+def least_squares(problem: LinearProblem) -> Solution:
     """Minimise Σ((y − c @ terms) / sigma)²."""
 
     def augmented(block: slice) -> Array:
-        piece = np.concatenate([terms(block), y[None, block]])
-        if sigma is None:
-            return piece
-        return piece / sigma[block]
+        return problem.weigh(np.concatenate([problem.terms(block), problem.y[None, block]]), block)
 
-    r = r_factor(map(augmented, blocks(len(y))))
-    root, condition = invert(r[:-1, :-1])
-    z = r[:-1, -1]
-    return Factorization(root @ z, root, condition, r)
-
-
-def invert(r: Array) -> tuple[Array, float]:
-    """Return R⁻¹ and the condition number that R has when its columns are scaled alike."""
-    lengths = np.hypot.reduce(r, axis=0)
-    if r.diagonal().all():
-        inverse = np.linalg.inv(r)
-        scaled = inverse.T * lengths
-        condition = math.hypot(*scaled.flat)
-        if condition < SINGULAR:
-            return inverse, condition
-    lengths[lengths == 0] = 1
-    cancelling = np.linalg.svd(r / lengths).Vh[-1]
-    guilty = np.abs(cancelling) > TAKES_PART
-    raise DependentTerms(np.flatnonzero(guilty).tolist())
+    whole = r_factor(map(augmented, blocks(len(problem.y))))
+    r = whole[:-1, :-1]
+    z = whole[:-1, -1]
+    lengths = lengths_of(r) + TINY
+    condition = np.linalg.cond(r / lengths)
+    errors = 10 * (EPSILON + problem.noise / lengths)
+    if condition * errors.max() > USABLE:  # rounding error alone may be what keeps the terms apart
+        indexes = np.flatnonzero(resolve(whole, errors)[1]).tolist()
+        if indexes:
+            raise DependentTerms(indexes)
+    root = np.linalg.inv(r)
+    return Solution(root @ z, root, abs(whole[-1, -1]), 0 * z, condition)
 
 
 def r_factor(pieces: Iterable[Array]) -> Array:
@@ -73,15 +76,12 @@ def r_factor(pieces: Iterable[Array]) -> Array:
     factors = []
     for piece in pieces:
         size, points = piece.shape
-        strips = piece.T
-        if points == BLOCK:
-            strips = strips.reshape(-1, STRIP, size)
-        factors.append(householder(strips).reshape(-1, size))
-    r = np.concatenate(factors)
-    if len(r) > size:
-        return householder(r)
-    missing = np.zeros((size - len(r), size))  # where there are fewer points than columns
-    return np.concatenate([r, missing])
+        strips = piece.T.reshape(-1, STRIP if points == BLOCK else points, size)
+        factors.extend(householder(strips))
+    if len(factors) == 1 and points >= size:
+        return factors[0]
+    padding = np.zeros((size, size))  # in case there are fewer points than columns
+    return householder(np.vstack([*factors, padding]))
 
 
 def householder(matrices: Array) -> Any:

@@ -16,12 +16,13 @@ from lsqkit.common import Array
 
 from .absolute import least_absolute
 from .bounds import advance, blocked
-from .gauss_newton import TINY
 from .levenberg_marquardt import GOOD_GAIN
 from .linear import CRITERIA
 from .minimax import minimax
+from .precision.refinement import SOLVERS
 from .problem import ROUNDING, Descent, Problem
 from .qr import blocks, r_factor
+from .rank import CLEAR, resolve
 from .variable_projection import linear_terms
 
 MOST_STEPS = 300  # a descent that needs more is running off to a limit
@@ -37,7 +38,7 @@ class BoxedStep(NamedTuple):
 def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
     """Descend from p, a table of one row."""
     score = CRITERIA[criterion]
-    least_y = np.abs(problem.weigh(problem.y)).min()
+    least_y = abs(problem.weigh(problem.y)).min()
     p = problem.clip(p)
     best = score(problem.residuals(p)[0])
     radius = math.inf
@@ -96,18 +97,12 @@ def _boxed_step(criterion: str, system: Array, radius: float, jacobian_error: fl
     finite = np.isfinite(system).all()
     if not (finite and terms.any() and residuals.any()):
         return BoxedStep(np.zeros(len(terms)), 0, 0)
-    lengths = np.hypot.reduce(terms, axis=1) + TINY
-    r = r_factor(terms[:, block] for block in blocks(len(residuals)))
-    _, s, vt = np.linalg.svd(r / lengths)
-    resolved = s > jacobian_error
-    root = vt[resolved] / s[resolved, None]
-    root /= lengths
-    root[:, ~terms.any(axis=1)] = 0
+    r = r_factor(system[:, block] for block in blocks(len(residuals)))
+    root = resolve(r, jacobian_error / CLEAR)[0].T
     q = root @ terms
     box = np.eye(len(root))
     if radius == math.inf:
-        solver = least_absolute if criterion == "absolute" else minimax
-        c = solver(q, residuals)
+        c = SOLVERS[criterion](q, residuals)
     elif criterion == "absolute":  # |c − radius| + |c + radius| is flat inside the box and steep outside it
         wall = math.sqrt(len(residuals))
         edges = np.full(2 * len(box), wall * radius)
@@ -118,4 +113,4 @@ def _boxed_step(criterion: str, system: Array, radius: float, jacobian_error: fl
         walled = np.hstack([q, wall * box])
         c = minimax(walled, np.pad(residuals, (0, len(box))))
     promise = score(residuals) - score(residuals - c @ q)
-    return BoxedStep(c @ root, np.abs(c).max(), promise)
+    return BoxedStep(c @ root, abs(c).max(), promise)

@@ -20,8 +20,8 @@ COMPLEX_STEP = 1e-20  # its square is far below rounding error
 def best_steps(problem: Problem, p: Array) -> tuple[Array, Array]:
     """The step for each parameter's central difference, and the relative error that it leaves."""
     curve = problem.weigh(problem.curve(problem.x, p))
-    noise = problem.rounding_error / 8 * np.abs(curve).max()
-    steps = np.abs(np.where(p, p, 1)[0])
+    noise = problem.rounding_error / 8 * abs(curve).max()
+    steps = abs(np.where(p, p, 1)[0])
     errors = np.ones(len(steps))
     for j, size in enumerate(steps):
         if j in problem.linear:
@@ -58,9 +58,9 @@ def _errors(
     slopes = problem.weigh(above - below)
     slopes /= widths[:, None]
     changes = slopes[1:] - slopes[:-1]
-    truncation = np.abs(changes).max(axis=1) / 4
+    truncation = abs(changes).max(axis=1) / 4
     rounding = noise / steps[:-1]
-    sizes = np.abs(slopes[:-1]).max(axis=1)
+    sizes = abs(slopes[:-1]).max(axis=1)
     errors = (truncation + rounding) / sizes
     errors = np.fmin(errors + 4 * EPSILON, 1)
     cut_short = widths[1:] < 2 * widths[:-1]  # steps that the bounds cut to the same length agree for no reason
@@ -79,13 +79,13 @@ def with_complex_steps(
 ) -> Problem | None:
     """What `fine` returns, by complex steps, if on a few points they agree with the usual differences."""
     jacobian = partial(_complex_steps, few)
-    sizes = np.abs(usual).max(axis=(1, 2))
+    sizes = abs(usual).max(axis=(1, 2))
     gaps = usual - jacobian(few.x, p)
-    agree = np.abs(gaps).max(axis=(1, 2)) <= UNSETTLED * sizes
+    agree = abs(gaps).max(axis=(1, 2)) <= UNSETTLED * sizes
     if not agree.all():
         return None
     slopes = sizes[:-1] / sizes[-1]
-    effects = np.abs(p[0]) * slopes  # how far each parameter's last digit moves the curve
+    effects = abs(p[0]) * slopes  # how far each parameter's last digit moves the curve
     cancelling = np.delete(effects, few.linear).sum()
     return problem._replace(
         errors=np.where(slopes, 10 * ROUNDING, 1),

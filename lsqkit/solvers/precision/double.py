@@ -5,8 +5,6 @@ Reference: Dekker (1971), Numerische Mathematik 18, 224–242. Lesson 11 teaches
 
 from typing import Any
 
-import numpy as np
-
 from lsqkit.common import Array
 
 SPLITTER = 2.0**27 + 1  # cuts the 53 bits of a float in two
@@ -48,9 +46,15 @@ def multiply(a: Pair, b: Pair) -> Pair:
 def total(a: Pair, axis: int) -> Pair:
     """Sum along an axis. Adding and removing a large number rounds the terms to one grid, where they add exactly."""
     high, low = a
-    large = 4 * np.abs(high).sum(axis, keepdims=True)
+    large = 4 * abs(high).sum(axis, keepdims=True)
     coarse = high + large
     coarse -= large
     fine = high - coarse
     fine += low
     return coarse.sum(axis), fine.sum(axis)
+
+
+def combine(c: Pair, terms: Pair) -> Pair:
+    """Work out c @ terms."""
+    column = c[0][:, None], c[1][:, None]
+    return total(multiply(terms, column), axis=0)

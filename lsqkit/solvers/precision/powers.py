@@ -1,17 +1,18 @@
 """Powers of x, taken about the middle of the data so that they stay far from parallel. Lesson 11 teaches why."""
 
 import math
+from itertools import accumulate, combinations_with_replacement
 from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lsqkit.common import Array
 
 from ..linear import solve_linear
+from ..qr import LinearProblem, Solution
 from . import double
 from .double import Pair
-from .refinement import Solution
 
 RESOLVED_BITS = 96  # of a pair's 106; a coefficient that cancels further than this is 0
 SHORT_LINE = 150  # up to so many points, sums of whole numbers are quicker than QR and its refinement
@@ -45,13 +46,13 @@ class Powers(NamedTuple):
         ordinary = sigma is None and criterion == "squares"
         if ordinary and self.degree == 1 and len(x) <= SHORT_LINE:
             return self._exact_line(x, y)
-        return solve_linear(
+        problem = LinearProblem(
             terms=lambda block: self.terms(x[block]),
             y=y,
             sigma=sigma,
-            criterion=criterion,
             exact=lambda block: self.exact_terms(x[block]),
         )
+        return solve_linear(problem, criterion)
 
     def _exact_line(self, x: Array, y: Array) -> Solution:
         """slope = Sxy / Sxx, as in lesson 02. In whole numbers, nothing is rounded until the end."""
@@ -74,26 +75,19 @@ class Powers(NamedTuple):
             [0, slope_error],
         ]
         high, low = np.array([level, slope]).T
-        return Solution((high, low), np.array(root), math.sqrt(sse))
+        return Solution(high, np.array(root), math.sqrt(sse), low)
 
     def terms(self, x: Array) -> Array:
         t = (x - self.centre) * (1 / self.scale)
-        rows = np.empty((self.degree + 1, len(x)))
-        rows[0] = 1
+        rows = np.ones((self.degree + 1, len(x)))
         for k in range(self.degree):
             np.multiply(rows[k], t, out=rows[k + 1])
         return rows
 
     def exact_terms(self, x: Array) -> Pair:
-        shifted = double.add(x, -self.centre)
-        t = shifted[0] / self.scale, shifted[1] / self.scale
-        high, low = np.zeros((2, self.degree + 1, len(x)))
-        high[0] = 1
-        power = t
-        for k in range(1, self.degree + 1):
-            if k > 1:
-                power = double.multiply(power, t)
-            high[k], low[k] = power
+        t: Any = np.divide(double.add(x, -self.centre), self.scale)
+        powers = accumulate([t] * self.degree, double.multiply)
+        high, low = np.stack([(x**0, 0 * x), *powers], axis=1)
         return high, low
 
     def value(self, c: Array, x: Array) -> Array:
@@ -105,33 +99,18 @@ class Powers(NamedTuple):
             y += coefficient
         return y
 
-    def to_plain(self) -> Array:
-        """The matrix that turns coefficients of t into coefficients of x."""
-        matrix = np.eye(self.degree + 1)
-        shift = -self.centre / self.scale
-        for k in range(self.degree):
-            power = matrix[:, k]
-            matrix[:, k + 1] = power * shift
-            matrix[1:, k + 1] += power[:-1] / self.scale
-        return matrix
-
-    def plain(self, c: Pair) -> list[float]:
-        """Do what `to_plain() @ c` does, but in whole numbers, because its terms cancel heavily."""
+    def plain(self, solution: Solution) -> tuple[Array, Array]:
+        """The coefficients and the root for powers of x itself. Their terms cancel heavily, so use whole numbers."""
         n = self.degree
-        whole, unit = _whole(c[0].tolist() + c[1].tolist())
-        largest = max(map(abs, whole))
-        # With t = (u·x + v) / w, the polynomial is Σ whole[k] (u·x + v)^k w^(n−k), all over unit·w^n.
-        (v, w), u = _whole([-self.centre, self.scale])
-        exact = [0] * (n + 1)
-        noise = [0] * (n + 1)
-        for k in range(n, -1, -1):  # Horner's rule, and the same without cancelling, to see what c cannot resolve
-            exact = [u * a + v * b for a, b in zip([0, *exact], exact)]
-            noise = [u * a + abs(v) * b for a, b in zip([0, *noise], noise)]
-            weight = w ** (n - k)
-            exact[0] += (whole[k] + whole[k + n + 1]) * weight
-            noise[0] += largest * weight
-        divisor = unit * w**n
-        return [a / divisor if abs(a) > b >> RESOLVED_BITS else 0.0 for a, b in zip(exact, noise)]
+        (v, w), u = _whole([-self.centre, self.scale])  # t = (u·x + v) / w
+        binomial = np.zeros((n + 1, n + 1), object)  # column k has the coefficients of wⁿ·tᵏ
+        for j, k in combinations_with_replacement(range(n + 1), 2):
+            binomial[j, k] = math.comb(k, j) * u**j * v ** (k - j) * w ** (n - k)
+        whole, unit = _whole([*solution.coefficients, *solution.remainder])
+        c = binomial @ np.array(whole, object).reshape(2, -1).sum(axis=0)
+        uncancelled = abs(binomial).sum(axis=1) * max(map(abs, whole))
+        c[abs(c) <= uncancelled >> RESOLVED_BITS] = 0
+        return c / (unit * w**n), (binomial / w**n).astype(float) @ solution.root
 
 
 def _whole(values: list[float]) -> tuple[list[int], int]:

@@ -6,16 +6,14 @@ Reference: Björck (1987), Linear Algebra and its Applications 88/89, 31–48. L
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, FitError
+from lsqkit.common import EPSILON, Array, FitError, standardised
 
 from ..absolute import least_absolute
 from ..minimax import minimax
-from ..qr import Factorization, Terms, blocks, invert, r_factor
+from ..qr import LinearProblem, Solution, blocks
 from . import double
 from .double import Pair
 
@@ -27,51 +25,23 @@ SETTLED = 1e-8  # a correction below this share of the residuals changes their n
 EXACT = 1e-26  # residuals below this share of y are the rounding error of the pairs themselves
 NEAR = 100  # a robust solver that moves the curve by so many times the scatter loses two digits at most
 MOST_PASSES = 12  # each gains at least two digits, even on the worst terms that QR accepts
+SOLVERS = {"absolute": least_absolute, "minimax": minimax}
 PAIR_BLOCK = 2048  # points at a time: fewer than for QR, as pairs need many arrays in the cache at once
-ExactTerms = Callable[[slice], Pair]
 
 
-class Solution(NamedTuple):
-    coefficients: Pair
-    root: Array  # R⁻¹: for errors of variance 1, least-squares coefficients have covariance root @ root.T
-    residual_norm: float  # the square root of the sum of squares
-
-
-class LinearProblem(NamedTuple):
-    terms: Terms
-    exact: ExactTerms | None
-    y: Array
-    sigma: Array | None
-
-    def exact_terms(self, block: slice) -> Pair:
-        if self.exact is None:
-            return self.terms(block), 0
-        return self.exact(block)
-
-    def weigh(self, values: Array, block: slice) -> Array:
-        if self.sigma is None:
-            return values
-        return values / self.sigma[block]
-
-
-def refine_squares(problem: LinearProblem, first: Factorization) -> Solution:
+def refine_squares(problem: LinearProblem, first: Solution) -> Solution:
     """The normal equations say Aᵀr = 0. Measure precisely how far they are from that, and correct c until it is so."""
-    n = len(problem.y)
-    many = n > ALWAYS_REFINE
-    c = first.coefficients, np.zeros(len(first.root))
-    size = math.hypot(*first.r[:, -1])
-    norm = abs(first.r[-1, -1])
-    accurate = first.condition < WELL_CONDITIONED and norm > NEARLY_EXACT * size
-    if many and accurate:
-        return Solution(c, first.root, norm)
-    parts = blocks(n, PAIR_BLOCK)
+    high, root, norm, low, condition = first
+    size = np.linalg.norm(standardised(problem.y, problem.sigma))
+    many = len(problem.y) > ALWAYS_REFINE
+    if many and condition < WELL_CONDITIONED and norm > NEARLY_EXACT * size:
+        return first
+    parts = blocks(len(problem.y), PAIR_BLOCK)
     for _ in range(MOST_PASSES):
-        results = [_gradient(problem, c, block) for block in parts]
-        shares, norms = zip(*results)
-        columns = np.concatenate(shares).T.tolist()
-        gradient = [math.fsum(column) for column in columns]
-        step = gradient @ first.root
-        c = double.add(c[0], c[1] + first.root @ step)
+        shares, norms = zip(*(_gradient(problem, (high, low), block) for block in parts))
+        gradient = [math.fsum(column) for column in np.concatenate(shares).T.tolist()]
+        step = gradient @ root
+        high, low = double.add(high, low + root @ step)
         norm = math.hypot(*norms)
         move = math.hypot(*step)
         allowed = LAST_DIGITS * size
@@ -80,72 +50,56 @@ def refine_squares(problem: LinearProblem, first: Factorization) -> Solution:
         if norm <= EXACT * size:
             norm = 0.0
         settled = not norm or move <= SETTLED * norm
-        if settled and move * first.condition <= allowed:
+        if settled and move * condition <= allowed:
             break
-    return Solution(c, first.root, norm)
+    return Solution(high, root, norm, low)
 
 
-def _residuals(terms: Pair, c: Pair, y: Array) -> Pair:
-    column = c[0][:, None], c[1][:, None]
-    products = double.multiply(terms, column)
-    fitted = double.total(products, axis=0)
-    high, low = double.add(y, -fitted[0])
-    return double.add(high, low - fitted[1])
+def _residuals(problem: LinearProblem, c: Pair, block: slice) -> tuple[Pair, Array]:
+    """A block's terms and its weighted residuals, each in a high and a low part."""
+    terms = problem.exact(block) if problem.exact else (problem.terms(block), 0)
+    fitted, rest = double.combine(c, terms)
+    high, low = double.add(problem.y[block], -fitted)
+    residuals = np.array(double.add(high, low - rest))
+    return terms, problem.weigh(residuals, block)
 
 
 def _gradient(problem: LinearProblem, c: Pair, block: slice) -> tuple[Pair, float]:
-    """Return one block's share of AᵀWr, and the norm of its weighted residuals."""
-    terms = problem.exact_terms(block)
-    high, low = _residuals(terms, c, problem.y[block])
-    high = problem.weigh(high, block)
-    low = problem.weigh(low, block)
-    norm = math.sqrt(high @ high)
-    weighted = problem.weigh(high, block), problem.weigh(low, block)
-    products = double.multiply(terms, weighted)
-    return double.total(products, axis=1), norm
+    """One block's share of AᵀWr, and the norm of its weighted residuals."""
+    terms, r = _residuals(problem, c, block)
+    high, low = problem.weigh(r, block)
+    products = double.multiply(terms, (high, low))
+    return double.total(products, axis=1), math.sqrt(r[0] @ r[0])
 
 
-def refine_robust(problem: LinearProblem, criterion: str) -> Solution:
-    """Fit by "absolute" or "minimax", in orthonormal terms.
+def refine_robust(problem: LinearProblem, root: Array, criterion: str) -> Solution:
+    """Fit by "absolute" or "minimax", in the orthonormal terms that R⁻¹ makes.
 
     A solver loses digits in proportion to how far it moves the curve. So solve again on precise residuals, until the
     move is small beside them or, if the fit is exact, beside the curve itself.
     """
-    terms, _, y, sigma = problem
-    n = len(y)
-    if criterion == "absolute":
-        solver = least_absolute
-        rank = (n - 1) // 2  # the scatter is the median residual
-    else:
-        solver = minimax
-        rank = n - 1  # the scatter is the largest
-    factor = r_factor(problem.weigh(terms(b), b) for b in blocks(n))
-    root = invert(factor)[0]
+    n = len(problem.y)
+    rank = (n - 1) // 2 if criterion == "absolute" else -1  # of the residual that measures the scatter
+    factor = np.linalg.inv(root)
     orthonormal = np.empty((len(root), n))
     for block in blocks(n):
-        combined = root.T @ terms(block)
-        orthonormal[:, block] = problem.weigh(combined, block)
+        orthonormal[:, block] = problem.weigh(root.T @ problem.terms(block), block)
 
-    zero = np.zeros(len(root))
-    c = zero, zero
-    r = y / (1 if sigma is None else sigma)
-    largest = np.abs(r).max()
-    least = np.abs(r).min(where=r != 0, initial=largest)
+    high = low = np.zeros(len(root))
+    r = standardised(problem.y, problem.sigma)
+    least = abs(r).min(where=r != 0, initial=abs(r).max())
     for count in range(2 * MOST_PASSES):
-        step = solver(orthonormal, r)
-        c = double.add(c[0], c[1] + root @ step)
-        r -= step @ orthonormal
+        step = SOLVERS[criterion](orthonormal, r)
+        high, low = double.add(high, low + root @ step)
+        r = r - step @ orthonormal
         move = math.hypot(*step) / math.sqrt(n)
-        size = math.hypot(*factor @ c[0]) / math.sqrt(n)
-        scatter = np.partition(np.abs(r), rank)[rank]
+        size = math.hypot(*factor @ high) / math.sqrt(n)
+        scatter = np.partition(abs(r), rank)[rank]
         allowed = NEAR * scatter + LAST_DIGITS * max(size, least)
         if move <= allowed and (count or n > ALWAYS_REFINE):
-            effects = np.abs(c[0] * factor).max(axis=0)
+            effects = abs(high * factor).max(axis=0)
             felt = effects > 16 * EPSILON * (scatter + move)  # or mere rounding
-            high, low = np.where(felt, c, 0)
-            return Solution((high, low), root, math.sqrt(r @ r))
+            return Solution(high * felt + 0.0, root, math.sqrt(r @ r), low * felt)
         for block in blocks(n):
-            exact = problem.exact_terms(block)
-            residuals = _residuals(exact, c, y[block])[0]
-            r[block] = problem.weigh(residuals, block)
+            r[block] = _residuals(problem, (high, low), block)[1][0]
     raise FitError(f"Rounding error hides the {criterion} fit. Choose a model with fewer terms.")
