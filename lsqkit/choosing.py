@@ -82,7 +82,7 @@ def f_test(smaller: Fit, larger: Fit) -> FTest:
     from scipy.special import fdtrc
 
     for fit in (smaller, larger):
-        if not isinstance(fit, Fit) or fit.criterion != "squares" or fit.curve.factor is None:
+        if not isinstance(fit, Fit) or fit.criterion != "squares" or not fit.params:
             raise FitError('f_test takes two fits that have parameters, made with criterion="squares".')
     extra = smaller.dof - larger.dof
     rows = _matching_rows(smaller.points, larger.points)
@@ -121,7 +121,6 @@ def _nested(smaller: Fit, larger: Fit, small_rows: Array, large_rows: Array) -> 
         return False
     if not larger.model.linear:
         return True
-    assert smaller.curve.modes and larger.curve.modes
     x_small = smaller.points.x[small_rows]
     x_large = larger.points.x[large_rows]
     terms = larger.curve.modes(x_large).T

@@ -51,7 +51,7 @@ class Interval:
 
 def why_none(fit: "Fit") -> str:
     """Why the fit has no standard errors or intervals, or "" if it has them."""
-    if fit.curve.factor is None:
+    if not fit.params:
         return "the curve has no fixed set of parameters"
     if fit.criterion in ("absolute", "minimax"):
         return "their formulas hold only for least squares"
@@ -196,7 +196,7 @@ def new_sigma(fit: "Fit", sigma: Any, shape: tuple[int, ...]) -> Array | None:
 def leverage(fit: "Fit", x: Array) -> Array:
     """The variance of the curve at x, if each point's is 1. At a point, that is the share it has in its own fit."""
     modes = fit.curve.modes
-    return in_blocks(lambda x: np.square(modes(x)).sum(axis=0), x) if modes else np.zeros(len(x))
+    return in_blocks(lambda x: np.square(modes(x)).sum(axis=0), x)
 
 
 def curve_error(fit: "Fit", x: Array) -> Array:

@@ -96,7 +96,7 @@ def _errors_in_x(points: Points, model: Model, curve: Curve) -> Working:
     """The effective variance σy² + (f′·σx)², which for a line gives York's fit."""
     x = points.x
     sigma_x = points.sigma_x
-    assert sigma_x is not None and points.sigma is not None and curve.modes is not None
+    assert sigma_x is not None and points.sigma is not None
     left, right = ((x + side * STEP_IN_X * sigma_x).clip(x.min(), x.max()) for side in (-1, 1))
     per_step = np.divide(sigma_x, right - left, out=np.zeros(len(x)), where=right > left)
     spread = (curve.value(right) - curve.value(left)) * per_step  # f′·σx

@@ -60,7 +60,6 @@ def bootstrap(fit: "Fit", n: int = 2000, seed: int = 0) -> Table:
             progress.tick(count)
     draws = np.transpose(kept)
     notes = f"{n:,} resamples of the {size:,} points; {drawn - n:,} that could not be fitted were redrawn."
-    assert fit.curve.factor is not None
     if (unknown := np.isnan(fit.curve.factor).any(axis=1)).any():
         draws[unknown] = np.nan
         notes += " A parameter that the data cannot determine has no values."
@@ -70,7 +69,6 @@ def bootstrap(fit: "Fit", n: int = 2000, seed: int = 0) -> Table:
 def _all_at_once(fit: "Fit", points: Points) -> Map:
     """A resample only changes how often each point counts, so each is a small system in the fit's orthonormal modes."""
     curve = fit.curve
-    assert curve.modes is not None and curve.factor is not None
     factor = curve.factor
     x, y, sigma = fit.model.on_scale(points)
     system = standardised(np.vstack([curve.modes(x), y - curve.value(x)]), sigma)

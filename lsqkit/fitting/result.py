@@ -109,7 +109,7 @@ class Fit:
     @quietly
     def error_factor(self) -> Array:
         """A root of the covariance matrix. A parameter on a bound has no standard error, so its row is NaN."""
-        if self.curve.factor is None:
+        if not self.params:
             return np.empty((0, 0))
         factor = self.curve.factor if self.curve.factor.size else np.zeros((len(self.params), 1))
         factor = factor * intervals.scatter(self)

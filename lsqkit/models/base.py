@@ -35,8 +35,8 @@ class Curve(NamedTuple):
     params: dict[str, float]
     size: float  # the degrees of freedom that the curve uses up
     formulas: tuple[str, ...] = ()  # Python in x and np: the plainest first, the one that loses fewest digits last
-    factor: Array | None = None  # parameters × k; a row of NaN for a parameter that the data leave open
-    modes: Map | None = None  # k × len(x)
+    factor: Array = np.empty((0, 0))  # parameters × k; a row of NaN for a parameter that the data leave open
+    modes: Map = lambda x: np.empty((0, len(x)))  # k × len(x)
     residual_norm: float | None = None  # √Σ(r/sigma)², if the solver has it to hand
     leverage: Map | None = None  # at the data's x, for sigma = 1, if it has no modes to give it
     leave_one_out: Callable[[], Array] | None = None  # each point's residual from the fit to the others, if known
@@ -113,17 +113,15 @@ class Model:
 
         This is recursive least squares: exact for a linear model, and otherwise one Gauss–Newton step from `curve`.
         """
-        if curve.modes is None:
-            return np.full(len(ends), np.nan)
-        x, y, sigma, *_ = task
         new = slice(ends[0], ends[-1])
-        bars = 1 if sigma is None else sigma[new]
-        modes = (curve.modes(x[new]) / bars).T[:, :, None]
-        residuals = (y[new] - curve.value(x[new])) / bars
+        x = task.x[new]
+        system = np.vstack([curve.modes(x), task.y[new] - curve.value(x)])
+        if task.sigma is not None:
+            system /= task.sigma[new]
         # The first points make the modes orthonormal, and each new point adds its share to the normal equations.
-        rows = ends[1:] - ends[0] - 1
-        matrices = np.eye(modes.shape[1]) + np.cumsum(modes * modes.mT, axis=0)[rows]
-        moves = np.linalg.solve(matrices, np.cumsum(modes * residuals[:, None, None], axis=0)[rows])
+        shares = np.einsum("in,jn->nij", system[:-1], system)
+        sums = shares.cumsum(axis=0)[ends[1:] - ends[0] - 1]
+        moves = np.linalg.solve(sums[..., :-1] + np.eye(len(system) - 1), sums[..., -1:])
         return curve.value(at) + np.append(0, np.vecdot(moves[..., 0], curve.modes(at[1:]).T))
 
     def __repr__(self) -> str:

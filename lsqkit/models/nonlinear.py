@@ -53,9 +53,10 @@ class Nonlinear(Model):
         )
 
     def solve(self, task: Task) -> Curve:
-        x, y, sigma, criterion, _, near = task
+        criterion = task.criterion
+        near = task.near
         if near and near.optimum:
-            problem = near.optimum.problem._replace(x=x, y=y, sigma=sigma)
+            problem = near.optimum.problem.on(task)
             curve = self._curve(self.resume(problem, near.optimum.p, criterion), criterion)
             if curve and curve.size == near.size:
                 return curve
@@ -65,7 +66,7 @@ class Nonlinear(Model):
         if criterion == "absolute":
             for part in _without_outliers(problem, len(self.parameters)):
                 posed, other = self.search(Task(part.x, part.y, part.sigma, start=task.start))
-                ends.append(self.polish(posed._replace(x=x, y=y, sigma=sigma), other[:1], criterion))
+                ends.append(self.polish(posed.on(task), other[:1], criterion))
         ends.sort(key=lambda end: end.residual_norm)
         for end in ends:
             if curve := self._curve(end, criterion):
@@ -103,7 +104,6 @@ class Nonlinear(Model):
         curve = self.report(curve, end)
         if not undetermined.any():
             return curve
-        assert curve.factor is not None
         warning = (
             f"The data cannot determine {text.listing(self._named(undetermined))}: other values give the same curve, "
             "so there is no standard error. Remove a parameter from the model, or hold it with fixed=."

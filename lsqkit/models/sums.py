@@ -110,7 +110,6 @@ class Sum(Model):
         from scipy.optimize import lsq_linear
 
         # Bounded-variable least squares, in the bounded coefficients alone: the others are free to follow.
-        assert curve.factor is not None
         factor = curve.factor[[self.parameters.index(name) for name in self.bounds]]
         errors = np.linalg.norm(factor, axis=1)
         best = np.array([curve.params[name] for name in self.bounds])

@@ -56,11 +56,9 @@ class Transformed(Model):
     def solve(self, task: Task) -> Curve:
         u = self.u(task.x)
         straight = self.line().solve(task._replace(x=u))
-        modes = straight.modes
-        assert modes
         curve = straight._replace(
             value=lambda x: straight.value(self.u(x)),
-            modes=lambda x: modes(self.u(x)),
+            modes=lambda x: straight.modes(self.u(x)),
             formulas=tuple(self.scale.back_code(re.sub(r"\bx\b", f"({self.u_code})", f)) for f in straight.formulas),
         )
         if self.scale.power < 0 and (straight.value(np.array([u.min(), u.max()])) * task.y[0] <= 0).any():

@@ -5,7 +5,7 @@ A single curve is a table of one row.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,15 @@ class Problem(NamedTuple):
             y=self.y[rows],
             sigma=None if self.sigma is None else self.sigma[rows],
         )
+
+    def on(self, points: Any) -> "Problem":
+        """The same family of curves, for the x, y and sigma of other points."""
+        return self._replace(x=points.x, y=points.y, sigma=points.sigma)
+
+    def holding(self, j: int) -> "Problem":
+        """The same problem, with one more parameter fixed."""
+        linear = tuple(k for k in self.linear if k != j)
+        return self._replace(fixed=(*self.fixed, j), linear=linear)
 
     def sample(self, size: int) -> "Problem":
         """About so many points by rising x, with the extremes. They are irregular, so that no wave hides among them."""
