@@ -399,6 +399,52 @@ def test_a_loop_that_never_ends_for_some_parameters_does_not_hang_the_fit():
     assert sys.gettrace() is tracer
 
 
+def test_a_bare_except_cannot_swallow_the_limit_on_work():
+    def halvings(x, a, ratio):
+        rest, total = 1.0, 0.0
+        for _ in range(3):
+            try:
+                while rest > 1e-12:
+                    try:
+                        total += rest
+                        rest *= ratio
+                    except:  # noqa: E722
+                        pass
+            except:  # noqa: E722
+                pass
+        return a + total * x
+
+    tracer = sys.gettrace()
+    assert_allclose(values(lk.fit(X, 3 + 2 * X, halvings).params), [3, 0.5])
+    assert sys.gettrace() is tracer
+
+
+@pytest.mark.parametrize("start", [None, {"top": 11, "rate": 1, "middle": 4.4}])
+def test_many_points_give_the_optimum_and_its_errors(start):
+    def rise(x, top, rate, middle):
+        return top * expit(rate * (x - middle))
+
+    def jacobian(x, top, rate, middle):
+        share = expit(rate * (x - middle))
+        slope = top * share * (1 - share)
+        return np.c_[share, slope * (x - middle), -slope * rate]
+
+    random = np.random.RandomState(0)
+    x = random.uniform(0, 10, 200_000)
+    y = rise(x, 10, 1.2, 4) + 0.2 * random.randn(len(x))
+    fit = lk.fit(x, y, rise, start=start)
+    p, covariance = curve_fit(rise, x, y, [10, 1.2, 4], jac=jacobian, xtol=1e-15, ftol=1e-15)
+    assert_allclose(values(fit.params), p, 1e-8)
+    assert_allclose(values(fit.stderr), np.sqrt(np.diag(covariance)), 1e-5)
+
+
+def test_many_points_do_not_hide_a_parameter_too_many():
+    x = np.linspace(0, 24, 60_000)
+    y = 3 * exp(-0.2 * x) + 0.03 * np.random.RandomState(0).randn(len(x))
+    with pytest.warns(lk.FitWarning, match="cannot determine a and c:"):
+        lk.fit(x, y, lambda x, a, b, c: a * exp(b * x + c))
+
+
 # Variables that move on
 
 

@@ -1,7 +1,6 @@
 """Calling a function of the user's own at wild parameters, however it is written, without a crash or a hang."""
 
 import gc
-import math
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +14,7 @@ from lsqkit.common import Array, FitError
 LEAST_WORK = 4000  # lines and calls that any trial may run: some fifty steps of an ODE solver
 HEADROOM = 3  # a trial that takes so many times the work of the best so far is stiff or endless, and is given up
 TRUSTED = 100  # a start, a minimum or a prediction may take so many times more than a guess
+TRIALS = 48  # enough to meet each branch of a function
 PROBE_WORK = 100_000  # once probing has taken so much, make do with the trials in hand...
 FRUITLESS_WORK = 50_000_000  # ...or so much, if there are none
 SAME = 1e-9  # how well a formula agrees with itself, as a share of its size...
@@ -23,94 +23,110 @@ LIBRARIES = ("numpy", "scipy", "lsqkit")  # their loops call something, so their
 
 
 class Overrun(BaseException):
-    """A trial has used up its work. It is no `Exception`, so that the user's own `except` lets it pass."""
+    """A trial has used up its work. It is no `Exception`, so that the user's own `except Exception` lets it pass."""
+
+    def __del__(self) -> None:
+        """Python drops a tracer that raises. If a bare `except` swallows this, the trial must be stopped again."""
+        for tracer in self.args[0]:  # none, once the trial is over
+            frame = sys._getframe(1)
+            frame.f_trace = tracer(frame, "call", None)
+            sys.settrace(tracer)
 
 
 class Caller:
-    """Turns call(x, p) into a curve: a table of parameters in, a row of floats for each out, NaN where it fails."""
+    """Turns call(x, p) into a curve: a table of parameters in, a row of floats for each out, NaN where it fails.
 
-    def __init__(self, call: Callable[[Any, Any], Any], name: str):
+    It first learns how the function may be called, by trying it on some sorted, distinct x with a table of draws.
+    """
+
+    work = 0  # of the last trial
+    limit: float = LEAST_WORK  # on the work of one trial, at as many x as it learnt on
+    broadcasts = False  # can it take a column of trials for each parameter, as most NumPy formulas can?
+    ends: Array | None = None  # if it must have its x in order: those that it is always handed
+    origin = -np.inf  # if it counts from its first x: the data's first
+
+    def __init__(self, call: Callable[..., Any], name: str, x: Array, start: Array, draws: Array):
         self.call = call
         self.name = name
-        self.limit: float = LEAST_WORK  # on the work of one trial
-        self.points = math.inf  # how many x that limit is for
-        self.work = 0  # of the last trial
-        self.usual = 0.0  # work for each point, of a trial that finishes
-        self.ends: Array | None = None  # if it must have its x in order: those that it is always handed
-        self.origin = -math.inf  # if it counts from its first x: the data's first
+        self.x = x
+        if np.isfinite(start).all():
+            self.make_room(start)
+        self.trials = self._probe(draws)
+        self._choose_way(x, self.trials)
 
-    def one_by_one(self, x: Array, p: Array) -> Array:
-        evaluate = self._limited if self.ends is None else self._in_order
-        if len(p) == 1:
-            return evaluate(x, p[0])[None]
-        return np.reshape([evaluate(x, row) for row in p], (len(p), len(x)))
-
-    def all_at_once(self, x: Array, p: Array) -> Array:
-        """Many trials in one call, with a column for each parameter. Most NumPy formulas allow that."""
-        if len(p) > 1:
+    def __call__(self, x: Array, p: Array) -> Array:
+        shape = len(p), len(x)
+        if self.broadcasts and len(p) > 1:
             with suppress(Exception):
                 values = np.asarray(self.call(x, p.T.copy()[:, :, None])).astype(p.dtype, casting="safe")
-                shape = len(p), len(x)
                 return values if values.shape == shape else np.broadcast_to(values, shape)
-        return self.one_by_one(x, p)
+        evaluate = self._limited if self.ends is None else self._in_order
+        if len(p) == 1:  # spare a copy
+            return evaluate(x, p[0])[None]
+        return np.reshape([evaluate(x, row) for row in p], shape)
 
-    def probe(self, x: Array, draws: Array) -> Array:
-        """Some of the draws at which the function is finite, for sorted and distinct x. Learn how much work it does."""
-        self.points = len(x)
-        least = self.limit
-        rises, works = [], []
-        varied = 0  # a level curve may have underflowed, and shows nothing
-        for p in draws:
-            rises.append(np.ptp(self._limited(x, p)))
-            works.append(self.work)
-            varied += 0 < rises[-1] < math.inf
-            if self.work > self.limit and not varied:
-                self.limit *= 1.5
-            if varied == 48 or sum(works) > (PROBE_WORK if varied > 3 else FRUITLESS_WORK):
-                break
-        good = np.flatnonzero(np.isfinite(rises) & (np.array(rises) > 0 if varied else True))
-        if not len(good):
-            raise FitError(self.why_not_finite(x, draws[0]))
-        needed = np.take(works, good)
-        self.usual = needed.mean() / max(len(x), 100)
-        steered = np.ptp(works) > 0  # if every trial does the same work, no parameter steers a loop
-        self.limit = max(least, HEADROOM * needed.min()) if steered else math.inf
-        return draws[good[needed < self.limit]]
-
-    def make_room(self, x: Array, p: Array) -> bool:
+    def make_room(self, p: Array) -> bool:
         """Raise the limit, so that curves near p can finish. Say whether that was needed."""
         before = self.limit
         self.limit *= TRUSTED
-        self._limited(x, p)
+        self._limited(self.x, p)
         self.limit = max(before, HEADROOM * self.work)
         return self.limit > before
 
-    def curve(self, x: Array, trials: Array) -> Callable[[Array, Array], Array]:
-        """The quickest way of calling the function that gives each x the same value in any company."""
-        whole = self.one_by_one(x, trials)
+    def _probe(self, draws: Array) -> Array:
+        """Some of the draws at which the function is finite. Learn how much work it does."""
+        least = self.limit
+        works = []
+        varied = []
+        level = []  # these may have underflowed, and show little
+        for i, p in enumerate(draws):
+            rise = np.ptp(self._limited(self.x, p))
+            works.append(self.work)
+            if rise == 0:
+                level.append(i)
+            elif rise < np.inf:
+                varied.append(i)
+            elif self.work > self.limit and not varied:
+                self.limit *= 1.5
+            if len(varied) == TRIALS or sum(works) > (PROBE_WORK if len(varied) > 3 else FRUITLESS_WORK):
+                break
+        good = varied or level
+        if not good:
+            raise FitError(self.why_not_finite(self.x, draws[0]))
+        needed = np.take(works, good)
+        self.usual = needed.mean() / max(len(self.x), 100)  # work for each point
+        steered = np.ptp(works)  # if every trial does the same work, no parameter steers a loop
+        self.limit = max(least, HEADROOM * needed.min()) if steered else np.inf
+        return draws[good][needed < self.limit]
+
+    def _choose_way(self, x: Array, trials: Array) -> None:
+        """Find the quickest way of calling the function that gives each x the same value in any company."""
+        whole = self(x, trials)
         parts = np.array_split(x, min(3, len(x)))
-        allowed = SAME * np.abs(whole).max(axis=1, keepdims=True)
-        backwards = [self.one_by_one(part[::-1], trials)[:, ::-1] for part in parts]
-        if (np.abs(np.hstack(backwards) - whole) <= allowed).all():
-            if self.limit == math.inf and (np.abs(self.all_at_once(x, trials) - whole) <= allowed).all():
-                return self.all_at_once
-            return self.one_by_one
+        allowed = SAME * abs(whole).max(axis=1, keepdims=True)
+        backwards = [self(part[::-1], trials)[:, ::-1] for part in parts]
+        if np.all(abs(np.hstack(backwards) - whole) <= allowed):
+            self.broadcasts = self.limit == np.inf
+            self.broadcasts = self.broadcasts and (abs(self(x, trials) - whole) <= allowed).all()
+            return
 
         # An ODE solver needs sorted x, and may take the first of them for its initial time.
         for given in range(1 + (x.ndim == 1)):
             self.ends = x[:given]
-            gaps = np.abs(np.hstack([self.one_by_one(part, trials) for part in parts]) - whole).max(axis=1)
+            pieces = np.hstack([self(part, trials) for part in parts])
+            gaps = abs(pieces - whole).max(axis=1)
             if np.mean(gaps <= SOLVED_SAME * np.ptp(whole, axis=1)) > 0.75:
                 self.ends = x[[0, -1]]
-                self.origin = x[0] if given else -math.inf
-                return self.one_by_one
+                if given:
+                    self.origin = x[0]
+                return
         raise FitError(
             f"The value of {self.name} at one x depends on the other x, as with x.mean(), len(x) or np.cumsum, so it "
             "could not predict a new point. Work such numbers out before the fit, and use them as constants."
         )
 
     def why_not_finite(self, x: Array, p: Array) -> str:
-        row = np.isfinite(self.one_by_one(x, p[None])).argmin()
+        row = np.isfinite(self(x, p[None])).argmin()
         at = ", ".join(f"{value:g}" for value in np.ravel(x[row]))
         outcome = "did not finish"
         if self.work <= self.limit:
@@ -132,25 +148,25 @@ class Caller:
 
     def _in_order(self, x: Array, p: Array) -> Array:
         """Hand the function sorted, distinct x. Before its origin it has no value."""
-        known = (x >= self.origin).reshape(len(x), -1).all(axis=1)
-        levels, where = np.unique(np.concatenate([x[known], self.ends]), axis=0, return_inverse=True)
-        values = np.full(len(x), np.nan)
-        values[known] = self._limited(levels, p)[where[: known.sum()]]
-        return values
+        handed = np.concatenate([np.fmax(x, self.origin), self.ends])
+        levels, where = np.unique(handed, axis=0, return_inverse=True)
+        values = self._limited(levels, p)[where[: len(x)]]
+        return np.where(np.atleast_2d(x.T)[0] >= self.origin, values, np.nan)
 
     def _limited(self, x: Array, p: Array) -> Array:
         """One trial, given up if it runs too many lines. Counting them, not seconds, keeps a fit repeatable."""
-        if self.limit == math.inf:
+        if self.limit == np.inf:
             return self._plain(x, p)
-        limit = self.limit * max(1, len(x) / self.points)
+        limit = self.limit * max(1, len(x) / len(self.x))
         self.work = 0
 
         def count(frame: FrameType, event: str, _: Any) -> Any:
             self.work += 1
             if self.work > limit and event == "line":  # Python would ignore an error in closing a generator
-                raise Overrun
+                raise Overrun(tracers)
             return None if frame.f_globals.get("__name__", "").startswith(LIBRARIES) else count
 
+        tracers = [count]
         debugger = sys.gettrace()
         collecting = gc.isenabled()
         gc.disable()  # or the lines of other code's finalisers would be counted, at random
@@ -160,6 +176,7 @@ class Caller:
         except Overrun:
             return np.full(len(x), np.nan)
         finally:
+            tracers.clear()
             sys.settrace(debugger)
             if collecting:
                 gc.enable()
@@ -187,10 +204,9 @@ def _real(values: Any, size: int) -> Array:
     array = np.ravel(values)
     if array.dtype.kind == "c":
         array = np.where(array.imag == 0, array.real, np.nan)
-    array = array.astype(float, copy=False)
     if len(array) == size:
-        return array
-    return np.full(size, array.item() if np.ndim(values) == 0 else np.nan)
+        return array.astype(float, copy=False)
+    return np.full(size, np.nan if np.ndim(values) else array, float)
 
 
 def _shown(values: Any) -> str:

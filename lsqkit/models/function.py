@@ -3,37 +3,38 @@
 import inspect
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
-from functools import cached_property
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.random import RandomState
+from numpy.linalg import norm
 
 from lsqkit import text
-from lsqkit.common import Array, FitError, Values
+from lsqkit.common import Array, FitError
 from lsqkit.solvers.jacobian import fine, rough
 from lsqkit.solvers.levenberg_marquardt import levenberg_marquardt
 from lsqkit.solvers.multistart.guesses import Guesser
-from lsqkit.solvers.multistart.residuals import negligible, norm, pattern, unexplained
-from lsqkit.solvers.multistart.rounds import NARROW, NOT_NOISE, WELL_EXPLAINED, WIDE, linear_parameters
+from lsqkit.solvers.multistart.residuals import NOT_NOISE, explains, negligible, pattern
+from lsqkit.solvers.multistart.rounds import NARROW, WIDE, linear_parameters
 from lsqkit.solvers.multistart.search import SAMPLE, descend_to_noise, search
 from lsqkit.solvers.nonlinear import SAMPLE_ABOVE, descend_by
 from lsqkit.solvers.problem import Descent, Problem
+from lsqkit.solvers.rank import resolve
 from lsqkit.solvers.variable_projection import project
 
 from .base import Curve, Task
 from .calling import TRUSTED, Caller
 from .frozen import frozen, watched
-from .nonlinear import Nonlinear, resolve
+from .nonlinear import Nonlinear
 
 SOME = 128  # points enough to learn how a function behaves
 ENOUGH = 30  # with fewer points, residuals cannot be seen to be noise
 COSTLY = 50  # a function that runs more lines for each point solves something, such as a differential equation
 NEAR_ENOUGH = 1e-7  # the tolerance of a descent that sets out from the fit to much the same points
+SAME_VOLUME = 1e-6  # Jacobians whose determinants agree so well give the same estimates and standard errors
 FURTHER = 4  # a parameter runs off if the fit is no worse with it so many times as large, or as small
 BESIDE = 1e-5  # a parameter is at the edge of the formula's domain if a change by this share leaves it
 NO_WORSE = 1e-6  # a fit is no worse if its residuals grow by less than this share
@@ -46,105 +47,92 @@ EXAMPLE = "as in lambda x, a, b: a * np.exp(b * x)"
 class Function(Nonlinear):
     """Every argument after x is fitted, unless its default is not a number, or it has one and is keyword-only.
 
-    `fixed` gives values and `bounds` gives (low, high), by name. With several predictors x has a row for each point,
-    and `columns` turns it into the function's first argument.
+    With several predictors x has a row for each point, and `columns` turns it into the function's first argument.
     """
 
-    def __init__(
-        self,
-        f: Callable[..., Any],
-        fixed: Values = {},
-        bounds: Mapping[str, tuple[float, float]] = {},
-        columns: Callable[[Array], Any] | None = None,
-    ):
-        try:
-            arguments = list(inspect.signature(f).parameters.values())
-        except (TypeError, ValueError):
-            arguments = []
+    def __init__(self, f: Callable[..., Any], columns: Callable[..., Any] | None = None):
+        arguments: list[inspect.Parameter] = []
+        with suppress(TypeError, ValueError):  # a compiled function may not tell its signature
+            arguments += inspect.signature(f).parameters.values()
         if any(a.kind is a.VAR_POSITIONAL for a in arguments):
             raise FitError(f"A function with *args does not say how many parameters it has. Name each one, {EXAMPLE}.")
-        self.parameters = tuple(a.name for a in arguments[1:] if _is_fitted(a))
+        del arguments[:1]
+        self.parameters = tuple(a.name for a in arguments if _is_fitted(a))
         if not self.parameters:
             raise FitError(f"The function has no parameters to fit. Give it x and then the parameters, {EXAMPLE}.")
-        in_place = [a.kind < a.KEYWORD_ONLY and _is_fitted(a) for a in arguments[1:]]
-        self.by_position = [*in_place, False].index(False)
+        self.by_position = [k for k, a in zip(self.parameters, arguments) if k == a.name and a.kind < a.KEYWORD_ONLY]
         name = getattr(getattr(f, "func", f), "__name__", type(f).__name__)
         self.name = f"f(x, {', '.join(self.parameters)})" if name == "<lambda>" else name
         self.f = frozen(f)
         self.columns = columns
-        self.fixed = fixed
-        self.bounds = bounds
 
-    @cached_property
-    def box(self) -> Any:
-        """The bounds as two arrays, if there are any."""
-        ends = [self.bounds.get(name, (-np.inf, np.inf)) for name in self.parameters]
-        return tuple(np.array(ends, float).T) if self.bounds else None
-
-    def call(self, x: Any, p: Any) -> Any:
-        """The function itself. Each of p is a number, or a column of trials."""
-        if self.box:
-            p = np.fmin(np.fmax(p.T, self.box[0]), self.box[1]).T  # whoever asks, even with a NaN
-        if self.fixed:
-            p = [self.fixed.get(name, value) for name, value in zip(self.parameters, p)]
+    def call(self, box: Any, x: Any, p: Any) -> Any:
+        """The function itself. Each of p is a number, or a column of trials, and is kept within the box of bounds."""
+        if box:
+            low, high = box
+            p = np.fmin(np.fmax(p.T, low), high).T  # whoever asks, even with a NaN
         x = x.copy()  # the function may change it in place
         if self.columns:
             x = self.columns(x) if x.ndim == 2 else {name: v[0] for name, v in self.columns(x[None]).items()}
-        named = dict(zip(self.parameters[self.by_position :], p[self.by_position :]))
-        return self.f(x, *p[: self.by_position], **named)
+        named = dict(zip(self.parameters, p), **self.fixed)
+        in_place = map(named.pop, self.by_position)
+        return self.f(x, *in_place, **named)
 
     def fit(self, *arguments: Any, **options: Any) -> Curve:
         with warnings.catch_warnings(action="ignore"):  # the search tries wild values, of which a function may complain
             return super().fit(*arguments, **options)
 
     def search(self, task: Task) -> tuple[Problem, Array]:
-        x, y, sigma, _, start, _ = task
-        fixed = tuple(map(self.parameters.index, self.fixed))
-        problem = Problem(x, y, sigma, fixed=fixed, bounds=self.box)
-        start = {**start, **self.fixed}
-        hint = problem.clip(np.array([start.get(name, np.nan) for name in self.parameters], float))
+        x, y, sigma, _, given, _ = task
+        names = self.parameters
+        ends = [self.bounds.get(name, (-np.inf, np.inf)) for name in names]
+        box: Any = tuple(np.transpose(ends)) if self.bounds else None
+        fixed = tuple(map(names.index, self.fixed))
+        problem = Problem(x, y, sigma, fixed=fixed, bounds=box)
+        given = {**given, **self.fixed}
+        start = problem.clip(np.array([given.get(name, np.nan) for name in names], float))
         few = problem.sample(SOME)
-        some_x = np.unique(few.x, axis=0)
-        caller = Caller(self.call, self.name)
-        if np.isfinite(hint).all():
-            caller.make_room(some_x, hint)
-            if len(x) >= ENOUGH:
-                with suppress(FitError):  # the function may fail at the start, and yet work elsewhere
-                    quick = copy(caller)
-                    trials = quick.probe(some_x, np.outer([1, 0.5, 2], hint))
-                    problem = problem._replace(curve=quick.curve(some_x, trials))
-                    if (near := descend_to_noise(problem, hint)) is not None:
-                        quick.limit *= TRUSTED
-                        return problem, near
+        probed_at = partial(Caller, partial(self.call, box), self.name, np.unique(few.x, axis=0), start)
+        if len(given) == len(names) and len(x) >= ENOUGH:
+            with suppress(FitError):  # the function may fail at the start, and yet work elsewhere
+                caller = probed_at(np.outer([1, 0.5, 2], start))
+                problem = problem._replace(curve=caller)
+                if (near := descend_to_noise(problem, start)) is not None:
+                    caller.limit *= TRUSTED
+                    return problem, near
 
-        draws = Guesser(few, RandomState(0)).draw(2000, len(hint))
+        draws = Guesser(few).draw(2000, len(names))
         draws[1::2] /= 100  # small rates show how little work a differential equation can take
-        draws[0] = problem.clip(np.where(np.isnan(hint), 1, hint))
-        trials = caller.probe(some_x, draws)
-        few = few._replace(curve=caller.curve(some_x, trials))
-        problem = problem._replace(curve=few.curve, linear=linear_parameters(few, trials, range(len(hint))))
+        draws[0] = np.nan_to_num(start, nan=1)
+        caller = probed_at(draws)
+        few = few._replace(curve=caller)
+        problem = problem._replace(curve=caller, linear=linear_parameters(few, caller.trials, range(len(names))))
         width = WIDE if caller.usual < 1 else WIDE // 2  # one x at a time is slow
         if caller.usual > COSTLY or caller.ends is not None:
             width = NARROW
+        smaller = filter(SMALLER.search, names)
+        larger = filter(LARGER.search, names)
+        rising = [names.index(name) for name in next(zip(smaller, larger), ())]
         for _ in range(3):  # the limit on work may have kept the search from a better minimum
-            p = search(problem, hint, width, self._rising())
-            if not caller.make_room(some_x, p[0]) or pattern(few, p[:1]) < NOT_NOISE:
+            p = search(problem, start, width, rising)
+            if not caller.make_room(p[0]) or pattern(few, p) < NOT_NOISE:
                 break
         caller.limit *= TRUSTED
-        if not np.isfinite(problem.curve(x, p[:1])).all():
+        if not np.isfinite(caller(x, p[:1])).all():
             raise FitError(caller.why_not_finite(x, p[0]))
         return problem, p
 
-    def _rising(self) -> tuple[int, ...]:
-        """Two parameters whose names say that the first is the smaller, as with bottom and top."""
-        found = [[j for j, name in enumerate(self.parameters) if words.search(name)] for words in (SMALLER, LARGER)]
-        return next(zip(*found), ())
-
     def polish(self, problem: Problem, p: Array, criterion: str) -> Descent:
+        """Many points are finished from a sample, with forward differences if those serve the sample as well."""
         sample = fine(problem.sample(SAMPLE_ABOVE), p)
         end = descend_by(criterion, sample, p)
         if len(problem.x) <= SAMPLE_ABOVE:
             return end
+        cheap = rough(sample)
+        (r,), _ = cheap.r_factors(cheap.jacobian, end.p)
+        _, volumes = np.linalg.slogdet([r, end.r])
+        if np.ptp(volumes) < SAME_VOLUME:
+            sample = cheap
         return self.resume(sample._replace(x=problem.x, y=problem.y, sigma=problem.sigma), end.p, criterion)
 
     def resume(self, problem: Problem, p: Array, criterion: str) -> Descent:
@@ -158,35 +146,35 @@ class Function(Nonlinear):
     def report(self, curve: Curve, end: Descent) -> Curve:
         return curve._replace(value=watched(end.value, end.problem.x))
 
-    def usual_rank(self, found: Descent) -> int:
+    def usual_rank(self, end: Descent) -> int:
         """The formula may hold a parameter too many, or a term may vanish. Neither is running off to a limit."""
-        few = found.problem.sample(256)
-        p = found.p.copy()
-        p[:, few.linear] = np.abs(p[:, few.linear]).max(initial=0) or 1
-        if _rank(few, p) > _rank(few, found.p):
+        few = end.problem.sample(256)
+        revived = end.p.copy()
+        revived[:, few.linear] = abs(revived[:, few.linear]).max(initial=0) or 1
+        if _rank(few, revived) > _rank(few, end.p):
             return 0
         versions = [few]
         if few.far_from_origin() and not self.columns:  # rounding there hides real differences
             versions.append(few._replace(x=few.x - few.x.min()))
         ranks = []
         for version in versions:
-            trials, norms = project(version, Guesser(version, RandomState(0)).draw(500, p.shape[1]))
-            ranks += [_rank(version, trial) for trial in trials[norms.argsort(kind="stable")[:60:6], None]]
+            trials, norms = project(version, Guesser(version).draw(500, revived.size))
+            ranks += [_rank(version, trials[[i]]) for i in norms.argsort(kind="stable")[:60:6]]
         return max(ranks)
 
-    def why_no_minimum(self, found: Descent) -> str:
+    def why_no_minimum(self, end: Descent) -> str:
         """Name a parameter that rests where the formula ends, or those that run off. Otherwise blame the search."""
-        few = found.problem.sample(SAMPLE)
-        no_worse = norm(few.residuals(found.p)) * (1 + NO_WORSE) + negligible(few)
+        few = end.problem.sample(SAMPLE)
+        no_worse = norm(few.residuals(end.p)) * (1 + NO_WORSE) + negligible(few)
         causes = []
         for j, name in enumerate(self.parameters):
-            trials = found.p.repeat(5, axis=0)
-            trials[:, j] *= [0, 1 - BESIDE, 1 + BESIDE, FURTHER, 1 / FURTHER]
-            at_zero, *beside = np.linalg.norm(few.residuals(trials[:3]), axis=1)
-            held = rough(few._replace(fixed=(*few.fixed, j), linear=tuple(k for k in few.linear if k != j)))
+            trials = end.p.repeat(5, axis=0)
+            trials[:, j] *= 0, 1 - BESIDE, 1 + BESIDE, FURTHER, 1 / FURTHER
+            at_zero, *beside = norm(few.residuals(trials[:3]), axis=1)
+            held = rough(few._replace(fixed=(*few.fixed, j), linear=tuple({*few.linear} - {j})))
             larger, smaller = (levenberg_marquardt(held, p, 100).residual_norm <= no_worse for p in trials[3:, None])
             if np.isnan(beside).any():
-                causes.append(EDGE.format(name, found.p[0, j]))
+                causes.append(EDGE.format(name, end.p[0, j]))
             elif at_zero <= no_worse:
                 if j not in few.linear + few.fixed and np.ptp(few.y):
                     causes.append(EDGE.format(name, 0))
@@ -198,14 +186,16 @@ class Function(Nonlinear):
         if not causes:
             return f"the search itself failed, stalling short of a minimum. {advice}"
         cause = f"the fit keeps improving as {text.listing(causes)}"
-        if pattern(few, found.p) < NOT_NOISE or unexplained(few, found.p) < WELL_EXPLAINED:
+        if pattern(few, end.p) < NOT_NOISE or explains(few, end.p):
             return f"{cause}. These data do not set every parameter: hold one with fixed=, or choose a simpler model."
         return f"{cause}, and still misses the points. Either the search failed or the formula does not suit. {advice}"
 
 
 def _rank(problem: Problem, p: Array) -> int:
     problem = fine(problem, p)
-    return resolve(problem.r_factors(problem.jacobian, p)[0][0], problem.errors)[0].shape[1]
+    (r,), _ = problem.r_factors(problem.jacobian, p)
+    root, _ = resolve(r, problem.errors)
+    return root.shape[1]
 
 
 def _is_fitted(argument: inspect.Parameter) -> bool:

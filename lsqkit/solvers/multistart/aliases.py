@@ -8,7 +8,6 @@ wiggle between their points.
 """
 
 import numpy as np
-from numpy.random import RandomState
 
 from lsqkit.common import Array
 
@@ -27,7 +26,7 @@ def between_points(x: Array) -> tuple[Array, Array, Array]:
     column = max(predictors(ahead), key=lambda v: len(set(v)))
     levels, where = np.unique(column, return_inverse=True)
     column[:] = levels.take(where + 1, mode="clip")
-    shares = RandomState(0).rand(len(x))
+    shares = np.random.RandomState(0).rand(len(x))
     moves = (ahead - x).T * shares
     return x + moves.T, ahead, shares
 

@@ -12,6 +12,7 @@ from itertools import combinations, islice, permutations
 from typing import Any
 
 import numpy as np
+from numpy.linalg import norm
 
 from lsqkit.common import EPSILON, Array
 
@@ -19,10 +20,11 @@ from ..problem import Problem
 from ..variable_projection import project
 from .aliases import between_points
 from .batch import descend_together
-from .residuals import negligible, norm
+from .residuals import negligible
 
 SAME_CURVE = 1e-3  # curves nearer to each other than this share of the residuals are one curve
 SAME_VALUE = 0.01  # parameters that differ by less than this share are not worth telling apart
+MOST_GROUPS = 100  # of parameters, for each kind of change: their number grows too fast to try them all
 TINY = 1e-300  # keeps 0 out of a logarithm and a denominator
 
 
@@ -31,7 +33,7 @@ def equivalent_minima(
     minima: Array,
     start: Array,
     width: int,
-    rising: tuple[int, ...] = (),  # two parameters, of which the first should be the smaller
+    rising: list[int],  # two parameters, of which the first should be the smaller
 ) -> Array:
     """The most plausible parameters with the curve of the first of the minima; then a different answer, if any."""
     equals = minima[:1]
@@ -81,18 +83,11 @@ def equivalent_minima(
     return np.vstack([equals[:1], others[:1]])
 
 
-def _differ(
-    trials: Array,
-    p: Array,
-) -> Array:
+def _differ(trials: Array, p: Array) -> Array:
     """Mark the trials that differ from p by more than signs and phases. A phase may also be one shift in x."""
-
-    def alike(a: Array, b: Array) -> Array:
-        return np.isclose(abs(a), abs(b), SAME_VALUE, 0)
-
-    same_size = alike(trials, p)
-    same_phase = alike(np.tan(trials), np.tan(p))
-    changed = ~(same_size | same_phase)
+    sizes = abs(trials / p)
+    phases = abs(np.tan(trials) / np.tan(p))
+    changed = np.fmin(abs(sizes - 1), abs(phases - 1)) > SAME_VALUE
     return changed.sum(axis=1) > 1
 
 
@@ -105,28 +100,22 @@ def _symmetries(
 
     def changed(places: Any, values: Any) -> Array:
         trial = p.copy()
-        trial[places] = values
+        trial.put(places, values)
         return trial
 
-    def groups(size: int) -> Iterator[list[int]]:
-        return map(list, islice(combinations(free, size), 100))
-
-    free = np.flatnonzero(movable).tolist()
-    for count in (1, 2, 3):
-        for places in groups(count):
-            yield changed(places, -p[places])
-        for places in groups(2 * count):
-            values = p[places]
+    free = np.flatnonzero(movable)
+    for count in 1, 2, 3:
+        for places in islice(combinations(free, count), MOST_GROUPS):
+            yield changed(places, -p.take(places))
+        for places in islice(combinations(free, 2 * count), MOST_GROUPS):
+            values = p.take(places)
             yield changed(places, np.roll(values, count))  # as in (m1, s1, m2, s2)
-            yield changed(places, values.reshape(-1, 2)[:, ::-1].ravel())  # as in (m1, m2, s1, s2)
-            yield changed(places, -values[::-1])  # as between the roots of a quadratic
-    for i, j, k in islice(permutations(free, 3), 100):  # two rates swap, and a volume makes up for it
+            yield changed(places, np.fliplr(values.reshape(-1, 2)))  # as in (m1, m2, s1, s2)
+            yield changed(places, -np.flip(values))  # as between the roots of a quadratic
+    for i, j, k in islice(permutations(free, 3), MOST_GROUPS):  # two rates swap, and a volume makes up for it
         yield changed([i, j, k], [p[j], p[i], p[k] * p[j] / p[i]])
+    half_turns = np.round((p - np.nan_to_num(start)) / np.pi)
     for j in free:
-        aim = np.nan_to_num(start[j])
-        for turn in (np.pi, 2 * np.pi):
-            turns = np.round((p[j] - aim) / turn)
-            yield changed(j, p[j] - turn * turns)
-            yield changed(j, p[j] % turn)
-        yield changed(j, p[j] + np.pi)
+        for extra in range(-1, 3):  # the phases nearest to the start, or to 0
+            yield changed(j, p[j] + np.pi * (extra - half_turns[j]))
         yield changed(j, p[j].round(12))  # a guess too small to matter is too small to descend from

@@ -10,7 +10,6 @@ Lesson 05 teaches why a descent needs a good start.
 from typing import Any
 
 import numpy as np
-from numpy.random import RandomState
 
 from lsqkit.common import Array
 
@@ -28,33 +27,20 @@ POOL = 4096  # numbers enough to cover each kind closely. They are made once, an
 class Guesser:
     """Draws trials of the parameters, on the scales of a problem's points and within its bounds."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        random: RandomState,
-        waves: Array | None = None,  # frequencies, if more points than these have shown them
-    ):
+    def __init__(self, problem: Problem, seed: int = 0):
         self.problem = problem
-        self.random = random
-        if waves is None:
-            waves = strongest_frequencies(problem)
-        self.pool = np.ravel([self._numbers(x, waves) for x in predictors(problem.x)])
+        self.random = np.random.RandomState(seed)
+        self.pool = np.ravel([self._numbers(x, problem.y) for x in predictors(problem.x)])
 
-    def draw(self, count: int, size: int) -> Array:
-        p = self.random.choice(self.pool, (count, size))
-        if self.problem.bounds is None:
-            return p
-        # Replace a value that is out of bounds: by any between them, or by its own size counted from the one bound.
-        low, high = self.problem.bounds
-        share = self.random.rand(count, size) ** self.random.choice([1, 4], p.shape)
-        inside = np.select(
-            [np.isinf(low), np.isinf(high)],
-            [high - abs(p), low + abs(p)],
-            low + (high - low) * share,
-        )
-        return np.where(p == self.problem.clip(p), p, inside)
+    def draw(self, *shape: int) -> Array:
+        """A value that is out of bounds is counted inwards from the bound instead, and wraps round at the other."""
+        p = self.random.choice(self.pool, shape)
+        low, high = self.problem.bounds or (-np.inf, np.inf)
+        edge = p.clip(low, high)
+        depth = abs(p) % (high - low)
+        return edge + np.sign(edge - p) * depth
 
-    def _numbers(self, x: Array, waves: Array) -> Array:
+    def _numbers(self, x: Array, y: Array) -> Array:
         """Guesses on the scales of one predictor."""
         random = self.random
 
@@ -67,26 +53,25 @@ class Guesser:
 
         span = np.ptp(x) or 1
         reach = abs(x).max() or 1
-        height = abs(self.problem.y).max() or 1
-        jitter = random.uniform(-0.5, 0.5, POOL) * span / len(x)
-        deviations = abs(self.problem.y - np.median(self.problem.y))
-        peaks = x[deviations >= np.quantile(deviations, 0.9)]
-        place = either(random.choice(x, POOL), random.choice(peaks, POOL)) + jitter
+        height = abs(y).max() or 1
+        deviations = abs(y - np.median(y))
+        peaks = x[deviations.argsort(kind="stable")[-len(x) // 10 :]]
+        point = either(random.choice(x, POOL), random.choice(peaks, POOL))
+        place = random.normal(point, span / len(x) / 3)
         width = span * between(*LENGTHS)
         length = either(width, width, abs(place))
-        wave = random.choice(waves, POOL)
+        wave = random.choice(strongest_frequencies(x, y), POOL)
         angular = 2 * np.pi * wave
-        x_power = either(-3, -2, -1, -1, 0, 1, 2)
-        x_size = either(length, reach) ** x_power
+        x_size = either(length, reach) ** either(-3, -2, -1, -1, 0, 1, 2)
         y_size = either(1 / height, 1, height)
         kinds = [  # each as often as it should be drawn
             *4 * [between(*PURE)],
             *3 * [place, length, 1 / length],
-            either(x.min() - length, x.max() + length),
-            *2 * [either(wave, angular, angular, 1 / wave)],
             *3 * [x_size * y_size * between(*AROUND)],
-            between(*ANY_UNIT),
+            *2 * [either(wave, angular, angular, 1 / wave)],
             *2 * [between(*SI_UNIT)],
+            between(*ANY_UNIT),
+            either(x.min() - length, x.max() + length),
         ]
         sign = either(1, 1, 1, -1)
         return sign * either(*kinds)

@@ -10,14 +10,18 @@ Reference: Press and Rybicki (1989), Astrophysical Journal 338, 277–280. Lesso
 """
 
 import numpy as np
+from numpy.linalg import norm
 
 from lsqkit.common import Array
 
 from ..problem import Problem
 
+NOISE = 2  # residuals within so many standard deviations of noise are plainly noise...
+NOT_NOISE = 3  # ...and those beyond so many are plainly not
+WELL_EXPLAINED = 0.02  # a curve that leaves less of y's variation has at least the main shape right
 EVEN = 0.1  # x is even if most gaps are within this share of the usual one. Faster waves are then only aliases
 NODES_PER_GAP = 16  # uneven points are searched for up to half this many cycles between neighbours
-MOST_NODES = 2**15  # or two for each point, if that is more: it keeps the FFT within a millisecond or so
+MOST_NODES = 32_000  # or two for each point, if that is more: it keeps the FFT within a millisecond or so
 OVERSAMPLING = 4  # frequencies for each independent one, so that no peak falls between two
 POWER_PER_SIGMA = 1.7  # a peak this much higher is about as rare as one more standard deviation
 EXACT = 1e-9  # residuals below this share of y are rounding error, whatever their pattern
@@ -29,14 +33,9 @@ def predictors(x: Array) -> Array:
     return np.atleast_2d(x.T)
 
 
-def periodogram(
-    x: Array,
-    y: Array,
-) -> tuple[Array, Array]:
+def periodogram(x: Array, y: Array) -> tuple[Array, Array]:
     """Frequencies in cycles per unit of x, and the power of y at each."""
-    gaps = np.diff(np.unique(x))
-    if not len(gaps):
-        gaps = np.ones(1)
+    gaps = np.diff(np.unique(x), append=np.inf)  # so that even a single x has one
     gap = np.median(gaps)
     if np.median(abs(gaps - gap)) > EVEN * gap:
         gap /= NODES_PER_GAP
@@ -49,39 +48,28 @@ def periodogram(
     return np.fft.rfftfreq(size, gap), power / (y @ y)
 
 
-def strongest_frequencies(problem: Problem) -> Array:
+def strongest_frequencies(x: Array, y: Array) -> list[float]:
     """The highest peaks of the periodogram, once a straight line is taken out. The first come more than once."""
-    y = problem.y - problem.y.mean()
-    found = []
-    for x in predictors(problem.x):
-        x = x - x.mean()
-        slope = x @ y / (x @ x)
-        frequencies, power = periodogram(x, y - slope * x)
-        rising = np.diff(power, append=0) > 0
-        peaks = rising[:-1] & ~rising[1:]
-        ranked = np.argsort(-power[1:] * peaks)
-        first, second, third = frequencies[1 + ranked[:3]]
-        found += [first, first, first, second, second, third]
-        found.append((first + second) / 2)  # a product of two waves shows only their sum and their difference
-        found.append(abs(first - second) / 2)
-    return np.array(found)
+    x = x - x.mean()
+    line = y.mean() + x @ y / (x @ x) * x
+    frequencies, power = periodogram(x, y - line)
+    rising = np.diff(power) > 0
+    peaks = 1 + np.flatnonzero(rising[:-1] > rising[1:])
+    ranked = peaks[np.argsort(-power[peaks])]
+    first, second, third = np.resize(frequencies[ranked], 3)
+    carrier = (first + second) / 2  # a product of two waves shows only their sum and their difference
+    beat = abs(first - carrier)
+    return [first, first, first, second, second, third, carrier, beat]
 
 
 def negligible(problem: Problem) -> float:
     """A norm of the residuals that is as good as 0."""
-    return EXACT * norm(problem.weigh(problem.y))
+    return EXACT * float(norm(problem.weigh(problem.y)))
 
 
-def norm(values: Array) -> float:
-    return float(np.linalg.norm(values))
-
-
-def pattern(
-    problem: Problem,
-    p: Array,
-) -> float:
-    """How far the residuals are from noise, in standard deviations, along the predictor that shows it most."""
-    r = problem.residuals(p)[0]
+def pattern(problem: Problem, p: Array) -> float:
+    """How far the first trial's residuals are from noise, in standard deviations, along the worst predictor."""
+    (r,) = problem.residuals(p[:1])
     if norm(r) <= negligible(problem):
         return 0
     shuffle = np.arange(len(r)) ** 2 * GOLDEN % 1
@@ -89,14 +77,13 @@ def pattern(
     for x in predictors(problem.x):
         ordered = r[np.lexsort((shuffle, x))]
         autocorrelation = ordered[1:] @ ordered[:-1] / (r @ r)
-        scores.append(autocorrelation * np.sqrt(len(r)))
         _, power = periodogram(x, r)
         excess = power.max() - np.log(len(power))
-        scores.append(excess / POWER_PER_SIGMA)
+        scores += [autocorrelation * len(r) ** 0.5, excess / POWER_PER_SIGMA]
     return np.max(scores)
 
 
-def unexplained(problem: Problem, p: Array) -> float:
-    """The share of y's variation that the curve leaves, 1 − R²."""
+def explains(problem: Problem, p: Array) -> bool:
+    """Does the first trial account for nearly all of y's variation?"""
     deviations = problem.weigh(problem.y - problem.y.mean())
-    return np.sum(problem.residuals(p) ** 2) / (deviations @ deviations)
+    return norm(problem.residuals(p[:1])) ** 2 < WELL_EXPLAINED * deviations @ deviations

@@ -7,11 +7,11 @@ Each round has three stages.
 2. The best guesses descend side by side, on a few of the points.
 3. The best of those descend on all the points, together with the leaders of earlier rounds.
 
-Rounds go on while they help. If the residuals are then plainly not noise, or the minimum looks like an alias or a
-term that has died, it all is tried again in other ways. Work is counted in rounds and the draws are seeded, so a slow
-machine gives the same answer as a fast one.
+Rounds go on while they help. One is enough if many of its descents meet in a minimum that leaves only noise: a lower
+one would have to hide in a far smaller basin. Work is counted in rounds and the draws are seeded, so a slow machine
+gives the same answer as a fast one.
 
-References: Rinnooy Kan and Timmer (1987), Mathematical Programming 39, 27–56; Wales and Doye (1997), Journal of
+References: Boender and Rinnooy Kan (1987), Mathematical Programming 37, 59–80; Wales and Doye (1997), Journal of
 Physical Chemistry A 101, 5111–5116. Lesson 05 teaches the descent.
 """
 
@@ -19,7 +19,6 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
-from numpy.random import RandomState
 
 from lsqkit.common import Array, Progress
 
@@ -27,19 +26,18 @@ from ..jacobian import rough
 from ..levenberg_marquardt import ROUGHLY
 from ..problem import ROUNDING, Problem
 from ..variable_projection import linear_terms, project
-from .aliases import without_wiggles
 from .batch import descend_together
 from .guesses import Guesser
-from .residuals import negligible, pattern, unexplained
+from .residuals import NOISE, NOT_NOISE, explains, negligible, pattern
 
-WIDE, NARROW = 16, 4  # descents in a round for each parameter: of a formula, and of a costly function
+WIDE = 16  # descents in a round for each parameter of a formula...
+NARROW = 4  # ...and of a costly function
 FEW = 64  # points enough for a quick trial, unless they are very noisy
 GUESSES_PER_DESCENT = 12  # a descent costs far more than a guess, so only the best are worth one
 FIRST_DAMPING = 1e-3  # a guess is far from any minimum, so its first step is cautious
-MOST_TRIES = 30  # a wrong formula never leaves noise, so there must be an end
+CONSENSUS = 0.3  # a minimum that draws this share of the first descents has a basin that dwarfs the others
+MOST_RESTARTS = 30  # a wrong formula never leaves noise, so there must be an end
 GAIN = 1e-3  # a smaller fall in the residuals is the same minimum, or a parameter creeping off
-NOT_NOISE = 3  # residuals so many standard deviations from noise are plainly not noise
-WELL_EXPLAINED = 0.02  # a curve that leaves less of y's variation has at least the main shape right
 DEGENERATE = 1e5  # a Jacobian so ill-conditioned has a term that has died or is running off
 STRAIGHT = 1e-10  # the relative bend that rounding could make in a parameter that enters linearly
 
@@ -48,85 +46,118 @@ def multistart(
     problem: Problem,
     leaders: Array,
     width: int,  # descents in a round, for each parameter that is not linear
-    patient: bool = True,
-    waves: Array | None = None,
-) -> Array:
-    """Return the best minimum, and then others that were met on the way."""
-    random = RandomState(0)
-    guesser = Guesser(problem, random, waves)
-    size = leaders.shape[1]
-    with Progress("Searching for the best fit, rounds") as progress:
-        met, lowest = _rounds(problem, leaders, width, guesser, progress)
-        minima = met
-        fruitless = 0
-        for number in range(MOST_TRIES if patient else 0):
-            if fruitless >= _patience(problem, met[:1]) * width / WIDE:
-                break
-            if number % 3:  # start afresh, for the best so far may be a trap
-                minima, norm = _rounds(problem, leaders[:1], width, guesser, progress, positive=True)
-            else:  # a·(1 + b·x) is linear in a or in b, so let each have its turn
-                order = sorted(random.permutation(size).tolist(), key=lambda j: j in problem.linear)
-                linear = linear_parameters(problem.sample(FEW), guesser.draw(8, size), order)
-                other = rough(problem._replace(linear=linear))
-                minima, norm = _rounds(other, minima[:1], width, guesser, progress, hopping=True)
-            fruitless += 1
-            if norm < lowest * (1 - GAIN):
-                fruitless = 0
-                lowest = norm
-                met = np.vstack([minima, met])
-    return met
-
-
-def _rounds(
-    problem: Problem,
-    leaders: Array,
-    width: int,
     guesser: Guesser,
-    progress: Progress,
     positive: bool = False,  # as most constants of nature are
-    hopping: bool = False,  # are the leaders minima already, and worth hopping from?
-) -> tuple[Array, float]:
-    """Run rounds until as many as there are parameters to search bring nothing. Return minima, and the least norm."""
+) -> Array:
+    """Run rounds until as many as there are parameters to search bring nothing. Return minima, the best first."""
     random = guesser.random
     size = leaders.shape[1]
-    free = problem.movable(size).sum()
+    movable = np.flatnonzero(problem.movable(size))
+    free = len(movable)
     descents = width * free // 2  # from fresh guesses, and as many from hops
+    count = GUESSES_PER_DESCENT * descents
     for_rest = guesser
     rest = problem.y  # what the best curve so far leaves unexplained
     lowest = np.inf
-    met = leaders
+    minima = leaders
     quiet = 0
-    for _ in range(4 + 6 * free):
-        few = _telling_points(problem, rest, random)
-        starts = []
-        for hop in (False, True):
-            p = guesser.draw(GUESSES_PER_DESCENT * descents, size)
-            if hop and hopping:
-                p = _hops(problem, leaders, [p, for_rest.draw(*p.shape)], random)
-            elif width == NARROW:  # large or negative rates make a differential equation stiff, and slow to solve
-                p = abs(p) / random.choice([1, 1, 10, 100], p.shape)
-            p = problem.clip(abs(p) if positive else p)
-            p[:, problem.fixed] = leaders[0, problem.fixed]
-            starts.append(_distinct(*project(few, p), descents))
 
-        p, norms = descend_together(few, np.vstack(starts), 15, GAIN, FIRST_DAMPING, positive)
-        ties = p[norms <= norms[0] * (1 + 10 * GAIN)]
-        finalists = np.vstack([leaders, _distinct(p, norms, width // 4)])
-        p, norms = descend_together(problem, finalists, 30, ROUGHLY, 0, positive)
-        leaders = _distinct(p, norms, 3)
-        met = np.vstack([p[:4], ties[:8], met])
-        progress.tick()
+    def starts(hop: bool) -> Array:
+        p = guesser.draw(count, size)
+        if hop:  # copies of the leaders, in which a parameter or two are drawn afresh or rescaled
+            sources = p, for_rest.draw(count, size)
+            p = np.resize(leaders, p.shape)
+            for drawn in sources:
+                places = random.randint(count, size=count), random.choice(movable, count)
+                rescaled = p[places] * random.lognormal(0, 2, count)
+                p[places] = np.where(random.rand(count) < 0.7, drawn[places], rescaled)
+        elif width == NARROW:  # large or negative rates make a differential equation stiff, and slow to solve
+            p = abs(p) / random.choice([1, 1, 10, 100], p.shape)
+        p = problem.clip(abs(p) if positive else p)
+        p[:, problem.fixed] = leaders[0, problem.fixed]
+        return _distinct(*project(few, p), descents)
 
-        quiet += 1
-        if norms[0] < lowest * (1 - GAIN) - negligible(problem):
-            quiet = 0
-            rest = problem.y - problem.curve(problem.x, p[:1])[0]
-            for_rest = Guesser(problem._replace(y=rest), random)
-        lowest = norms[0]
-        hopping = lowest < np.inf
-        if quiet >= free * width / WIDE:
-            break
-    return met, lowest
+    with Progress("Searching for the best fit, rounds") as progress:
+        for number in range(4 + 6 * free):
+            few = _telling_points(problem, rest, guesser)
+            p = np.vstack([starts(False), starts(lowest < np.inf)])
+            p, norms = descend_together(few, p, 15, GAIN, FIRST_DAMPING, positive)
+            agreeing = np.mean(norms <= norms[0] * (1 + ROUGHLY))
+            ties = p[:8]
+            finalists = np.vstack([leaders, _distinct(p, norms, width // 4)])
+            p, norms = descend_together(problem, finalists, 30, ROUGHLY, 0, positive)
+            leaders = _distinct(p, norms, 3)
+            minima = np.vstack([p[:4], ties, minima])
+            progress.tick()
+            if number == 0 and agreeing > CONSENSUS and explains(problem, p) and pattern(problem, p) < NOISE:
+                break
+
+            quiet += 1
+            if norms[0] < lowest * (1 - GAIN) - negligible(problem):
+                quiet = 0
+                (rest,) = problem.y - problem.curve(problem.x, p[:1])
+                for_rest = Guesser(problem._replace(y=rest), random.randint(count))
+            lowest = norms[0]
+            if quiet >= free * width / WIDE:
+                break
+    return minima
+
+
+def _telling_points(problem: Problem, rest: Array, guesser: Guesser) -> Problem:
+    """Few enough points for a quick trial: some at random, and those that the best curve so far misses most."""
+    n = len(rest)
+    noise = np.var(np.diff(problem.y)) / 2 / np.var(problem.y)  # as a share of y's variation
+    count = int(np.fmax(FEW, n * noise / 3))
+    spread = (np.arange(count) + guesser.random.rand(count)) * n / count
+    misses = abs(problem.weigh(rest - np.median(rest)))
+    worst = misses.argsort(kind="stable")[-8:]
+    return problem.take(np.union1d(worst, spread.astype(int)))
+
+
+def _distinct(p: Array, norms: Array, count: int) -> Array:
+    """The best trials, leaving out each that fits as well as the one before: it is most likely the same curve."""
+    order = norms.argsort(kind="stable")
+    ranked = norms[order]
+    repeats = np.diff(ranked, prepend=np.nan) <= ROUGHLY * ranked
+    return p[order[~repeats][:count]]
+
+
+def with_restarts(problem: Problem, minima: Array, width: int) -> Array:
+    """Search again in other ways, while there is cause to doubt the first of the minima. Put any better one first."""
+    size = minima.shape[1]
+    movable = problem.movable(size)
+    latest = minima
+    fruitless = 0
+    with Progress("Searching again for the best fit, restarts") as progress:
+        for number in range(1, MOST_RESTARTS):
+            if fruitless >= _doubt(problem, minima[:1]) * movable.sum() * width / WIDE:
+                break
+            guesser = Guesser(problem, number)
+            if number % 3 == 1:  # a·(1 + b·x) is linear in a or in b, so let each have its turn
+                order = sorted(guesser.random.permutation(size).tolist(), key=problem.linear.count)
+                linear = linear_parameters(problem.sample(FEW), guesser.draw(8, size), order)
+                other = rough(problem._replace(linear=linear))
+                latest = multistart(other, latest[:1], width, guesser)
+            else:  # afresh, for the best so far may be a trap
+                plain = np.where(movable, 1, latest[:1])
+                latest = multistart(problem, plain, width, guesser, positive=True)
+            progress.tick()
+            fruitless += 1
+            _, (new, lowest) = project(problem, np.array([latest[0], minima[0]]))
+            if new < lowest * (1 - GAIN):
+                fruitless = 0
+                minima = np.vstack([latest, minima])
+    return minima
+
+
+def _doubt(problem: Problem, p: Array) -> int:
+    """How many restarts in a row, for each parameter, may find nothing better than p."""
+    if not pattern(problem, p) < NOT_NOISE:
+        return 1 if explains(problem, p) else 6
+    r, _ = problem.r_factors(problem.jacobian, p)
+    columns = np.delete(r[0], [*problem.fixed, -1], axis=1)
+    lengths = np.hypot.reduce(columns) + 1e-300
+    return np.linalg.cond(columns / lengths) > DEGENERATE
 
 
 def linear_parameters(
@@ -155,69 +186,3 @@ def linear_parameters(
             if (new_part > ROUNDING * np.hypot.reduce(term, axis=1)).any():
                 linear = wider.linear
     return linear
-
-
-def _patience(
-    problem: Problem,
-    p: Array,
-) -> int:
-    """How many tries in a row may find nothing better than p. More parameters make more valleys to try."""
-    free = problem.movable(p.shape[1]).sum()
-    if not pattern(problem, p) < NOT_NOISE:
-        if unexplained(problem, p) < WELL_EXPLAINED:
-            return free
-        return 6 * free
-    r, _ = problem.r_factors(problem.jacobian, p)
-    columns = np.delete(r[0], [*problem.fixed, -1], axis=1)
-    lengths = np.hypot.reduce(columns) + 1e-300
-    degenerate = np.linalg.cond(columns / lengths) > DEGENERATE
-    if degenerate or without_wiggles(problem, p):
-        return free
-    return 0
-
-
-def _hops(
-    problem: Problem,
-    leaders: Array,
-    draws: list[Array],
-    random: RandomState,
-) -> Array:
-    """Copies of the leaders, in which one parameter is taken from each table of draws, or else rescaled."""
-    count, size = draws[0].shape
-    p = np.resize(leaders, (count, size))
-    movable = np.flatnonzero(problem.movable(size))
-    for drawn in draws:
-        rows = random.randint(count, size=count)  # so that some have one change, and some two
-        places = rows, random.choice(movable, count)
-        rescaled = p[places] * random.lognormal(0, 2, count)
-        redraw = random.rand(count) < 0.7
-        p[places] = np.where(redraw, drawn[places], rescaled)
-    return problem.clip(p)
-
-
-def _telling_points(
-    problem: Problem,
-    rest: Array,
-    random: RandomState,
-) -> Problem:
-    """Few enough points for a quick trial: some at random, and those that the best curve so far misses most."""
-    n = len(rest)
-    noise = np.var(np.diff(problem.y)) / 2 / np.var(problem.y)  # as a share of y's variation
-    count = int(np.fmax(FEW, n * noise / 3))
-    spread = (np.arange(count) + random.rand(count)) * n / count
-    misses = abs(problem.weigh(rest - np.median(rest)))
-    worst = misses.argsort(kind="stable")[-8:]
-    return problem.take(np.union1d(worst, spread.astype(int)))
-
-
-def _distinct(
-    p: Array,
-    norms: Array,
-    count: int,
-) -> Array:
-    """The best trials, leaving out each that fits as well as the one before: it is most likely the same curve."""
-    order = norms.argsort(kind="stable")
-    ranked = norms[order]
-    differs = np.diff(ranked, prepend=-np.inf) > ROUGHLY * ranked
-    differs[0] = True
-    return p[order[differs][:count]]
