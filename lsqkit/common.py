@@ -1,11 +1,11 @@
 """The few names that every layer shares."""
 
 import sys
+import time
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
 from linecache import getline
-from time import process_time
 from typing import Any
 
 from numpy.typing import NDArray
@@ -57,13 +57,13 @@ class Progress:
         self.label = label
         self.steps = 0
         self.line = ""
-        self.due = process_time() + PATIENCE
+        self.due = time.process_time() + PATIENCE
 
     def tick(self, steps: int = 1) -> None:
         self.steps += steps
-        if process_time() > self.due:
+        if time.process_time() > self.due:
             self.line = f"{self.label}: {self.steps:,} so far"
-            self.due = process_time() + REFRESH
+            self.due = time.process_time() + REFRESH
             print(self.line, end="\r", flush=True)
 
     def __enter__(self) -> "Progress":

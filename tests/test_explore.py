@@ -92,3 +92,31 @@ def test_the_picture_is_described():
     demo = lk.explore(wave, lambda ax: ax.set(xlabel="time (s)", ylabel="swing\n(cm)"), height=(1, 9))
     assert demo.alt == "A plot of swing (cm) against time (s), showing wave."
     assert demo._repr_mimebundle_()[1]["image/png"]["alt"] == demo.alt
+
+
+@pytest.mark.parametrize(("control", "middle"), [((0.0, 2), 1), ((0, 1, 0.1), 0.5), ((0, 7), 3), ((0, 1, 5.0), 0)])
+def test_a_slider_starts_in_the_middle(control, middle):
+    assert lk.explore(lambda ax, a: None, a=control).sliders["a"].value == pytest.approx(middle)
+
+
+def test_a_drawing_may_clear_its_axes():
+    def draw(ax, height):
+        ax.clear()
+        ax.set(title="Waves", ylim=(-9, 9))
+        wave(ax, height)
+
+    demo = lk.explore(draw, height=range(1, 9))
+    first = demo.image.value
+    demo.sliders["height"].value = 8
+    assert demo.image.value != first
+    demo.reset()
+    assert demo.image.value == first
+
+
+def test_what_is_drawn_later_lies_on_top():
+    def draw(ax, width):
+        ax.vlines(0, -1, 1, color="white", linewidth=200)
+        ax.axvline(0, color="black", linewidth=width)
+
+    demo = lk.explore(draw, lambda ax: ax.set(xlim=(-1, 1), ylim=(-1, 1)), width=[100])
+    assert Image.open(io.BytesIO(demo.image.value)).convert("L").getpixel((780, 300)) < 20

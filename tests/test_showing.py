@@ -5,6 +5,7 @@ import io
 import subprocess
 import sys
 import warnings
+from itertools import combinations
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -114,7 +115,7 @@ def test_a_table_is_read_only_and_helpful():
 def test_importing_and_fitting_load_nothing_heavy():
     code = "import sys, lsqkit; lsqkit.fit([1, 2, 3], [1, 3, 2]).stderr; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"scipy", "matplotlib", "ipywidgets", "IPython", "pandas", "chardet"} & {*loaded}
+    assert not {"scipy", "matplotlib", "ipywidgets", "IPython", "pandas", "chardet", "csv", "tempfile"} & {*loaded}
 
 
 @pytest.mark.parametrize(
@@ -212,3 +213,22 @@ def test_a_notebook_shows_a_refusal_without_the_kits_source():
     code = "import lsqkit\ntry: lsqkit.fit([1], [2])\nexcept ValueError as error: print(*error._render_traceback_())"
     shown = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert shown.startswith("FitError: The model line needs") and shown.count("  line ") == 1
+
+
+def test_dates_stay_apart_in_a_narrow_panel():
+    when = pd.Series(pd.date_range("2025-01-01", periods=10, freq="5h", tz="America/New_York"), name="when")
+    figure = lk.compare(when, np.arange(10) ** 1.5, [models.line, models.polynomial(2), models.spline]).plot()
+    figure.canvas.draw()
+    axis = figure.axes[-1].xaxis
+    boxes = [words.get_window_extent() for words in (*axis.get_ticklabels(), axis.offsetText, axis.label)]
+    assert len(boxes) > 5 and not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_a_comparison_has_common_scales_over_several_rows():
+    year, people = lk.dataset("us_population").values()
+    figure = lk.compare(year, people, [models.polynomial(degree) for degree in (1, 2, 3, 4, 0)]).plot()
+    tops = [ax for ax in figure.axes if ax.get_title()]
+    belows = [ax for ax in figure.axes if not ax.get_title()]
+    assert len(tops) == len(belows) == 5
+    assert len({ax.get_ylim() for ax in tops}) == len({ax.get_ylim() for ax in belows}) == 1
+    assert belows[0].get_ylim()[1] > people.max() - people.mean()

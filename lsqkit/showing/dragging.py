@@ -4,10 +4,9 @@ A handle has a position for each setting of its sliders. A drag inverts that by 
 whose position is nearest to the pointer. So a page with no kernel can drag too, from a copy of the table.
 """
 
-from collections.abc import Iterable
 from functools import cached_property
 from inspect import signature
-from itertools import product
+from itertools import product, starmap
 from pathlib import Path
 from typing import Any
 
@@ -44,19 +43,21 @@ class Handle:
         if not self.names or not all(hasattr(slider, "orientation") for slider in self.sliders):
             raise TypeError(f"Each argument of a handle must name one of the demo's sliders. It takes {self.names}.")
 
-    def at(self, setting: Iterable[Any]) -> Array:
-        """The x and y of each spot, in the data's units, at one setting of its sliders."""
-        return np.array(self.where(*setting), float).reshape(2, -1).T
+    def places(self, settings: list[Any]) -> Array:
+        """The handle's position in the data's units, indexed by setting, spot and axis."""
+        places = list(starmap(self.where, settings))
+        return np.array(places, float).reshape(len(settings), 2, -1).mT
 
     def now(self) -> Array:
-        return self.at(slider.value for slider in self.sliders)
+        """Where each of its spots is, in the data's units."""
+        return self.places([[slider.value for slider in self.sliders]])[0]
 
     @cached_property
     def table(self) -> tuple[list[Any], Array]:
         """The settings of its sliders, and its spots at each."""
         most = int(MOST_SETTINGS ** (1 / len(self.sliders)))
         settings = list(product(*(stops(slider, most) for slider in self.sliders)))
-        return settings, np.array([*map(self.at, settings)])
+        return settings, self.places(settings)
 
     def grab(self, spot: int) -> None:
         """Start a drag by one spot. Many settings put that spot of a line under the pointer: prefer the least move."""
@@ -66,7 +67,7 @@ class Handle:
         self._held = pixels[:, spot].copy()
         moves = pixels - to_pixels(self.now())
         moves[:, spot] = 0
-        self._penalty = STAY * (moves**2).sum(axis=2).mean(axis=1)
+        self._penalty = STAY * (moves**2).sum(axis=(1, 2)) / places.shape[1]
 
     def nearest(self, pixel: Array) -> dict[str, Any]:
         """The setting that brings the grabbed spot nearest to a pixel."""

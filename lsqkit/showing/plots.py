@@ -32,6 +32,8 @@ SPOTS = 400  # along each axis, each smaller than a marker
 PANELS = 4  # in a row
 LETTERS = 13  # of a label, for each inch of its axis
 SHORTEST_LINE = 16  # letters, so that a unit stays whole beside the smallest panel
+DATE_LETTERS = 50  # that the ticks of dates need, side by side
+BELOW_OFFSET = 15  # points from the ticks of dates to the label, which leaves a line for their year and month
 NAME_LINE = 24  # letters of a model's name, which fit over a panel or in a third of the legend
 
 
@@ -102,8 +104,7 @@ def _draw_fit(fit: Fit, ax: Axes) -> Points:
     if points.several:
         fitted = points.response._replace(name=f"fitted {points.y_name}")
         points = points._replace(x=fit.evaluate(points.x), predictors=(fitted,))
-    draw_points(ax, points, label="data", color=point_colour, marker=marker)
-    _label_axes(ax, points, points.response.label)
+    _draw_panel(ax, points, points.y, points.response.label, label="data", color=point_colour, marker=marker)
     grid = grid_over(points, points.x, 600)
     if fit.points.several:
         ax.plot(grid, grid, color=colour, gid=CURVE, label="observed = fitted")
@@ -124,8 +125,8 @@ def _draw_fit(fit: Fit, ax: Axes) -> Points:
 def _draw_residuals(fit: Fit, ax: Any, points: Points) -> None:
     """Draw the residuals against the x of these points. The first panel of a row shows the scale for them all."""
     ax.axhline(0, color=ORANGE, linewidth=1)
-    draw_points(ax, points, 0 * points.y if intervals.exact(fit) else fit.residuals)
-    _label_axes(ax, points, f"residual\n({points.y_unit})" if points.y_unit else "residual")
+    residuals = 0 * points.y if intervals.exact(fit) else fit.residuals
+    _draw_panel(ax, points, residuals, f"residual\n({points.y_unit})" if points.y_unit else "residual")
     ax.margins(y=0.2)
     ax.yaxis.set_visible(ax.get_subplotspec().is_first_col())
 
@@ -150,20 +151,26 @@ def draw_points(ax: Axes, points: Points, y: Array | None = None, **style: Any) 
         ax.errorbar(x, y, points.sigma, points.sigma_x, "none", color=style["color"], linewidth=1, zorder=depth)
 
 
-def _label_axes(ax: Axes, points: Points, y_label: str) -> None:
-    """Label the axes in lines that fit beside them. Show dates as dates, and groups by name."""
+def _draw_panel(ax: Axes, points: Points, y: Array, y_label: str, **style: Any) -> None:
+    """Draw y against the x of the points, with labels that fit the panel. Show dates as dates, and groups by name."""
+    draw_points(ax, points, y, **style)
     across, up = np.maximum(np.array(ax.bbox.size) / ax.figure.dpi * LETTERS, SHORTEST_LINE)
     predictor = points.predictors[0]
     x_label = predictor.label
+    levels = predictor.levels
+    tick_letters = len("".join(levels))
+    if levels:
+        ax.set_xticks(range(len(levels)), levels, **as_written("".join(levels)))
+        ax.set_xlim(-0.5, len(levels) - 0.5)
     if predictor.origin is not None:
+        tick_letters = DATE_LETTERS
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+        ax.xaxis.labelpad = BELOW_OFFSET
         x_label = "date" if predictor.name == "x" else predictor.name
         if predictor.zone:
             x_label += f" ({predictor.zone})"
-    if levels := predictor.levels:
-        names = "".join(levels)
-        ax.set_xticks(range(len(levels)), levels, rotation=90 if len(names) > across else 0, **as_written(names))
-        ax.set_xlim(-0.5, len(levels) - 0.5)
+    if tick_letters > across:
+        ax.tick_params("x", rotation=90)
     label_axis(ax.xaxis, x_label, across)
     label_axis(ax.yaxis, y_label, up)
 

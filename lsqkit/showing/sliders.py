@@ -171,7 +171,7 @@ def _control(name: str, spec: Any) -> Any:
     if step is None:
         step = 1 if whole else 10 ** math.floor(math.log10(span / FEWEST_STEPS))
     if start is None:
-        start = low + span / 2 // step * step
+        start = low + round(span / step) // 2 * step
     if whole:
         return widgets.IntSlider(start, low, high, step)
     decimals = len(f"{step:.12f}".rstrip("0").partition(".")[2])

@@ -29,7 +29,7 @@ class Stage:
 
     @rc_context(STYLE)
     def __init__(self, panels: int, backdrop: Drawing | None, first: Drawing):
-        self.width = 750 if panels == 1 else 900
+        self.width = 750 if panels == 1 else 900  # pixels of the page
         self.figure = Figure((self.width / 100, 3.6), 100 * DENSITY)
         self.canvas = FigureCanvasAgg(self.figure)
         self.axes = self.figure.subplots(1, panels, squeeze=False)[0]
@@ -52,7 +52,8 @@ class Stage:
     def moving(self) -> list[Artist]:
         """What the last frame added to the backdrop, from the back to the front."""
         added = [artist for ax in self.axes for artist in ax.get_children() if artist not in self.fixed]
-        return sorted(added, key=Artist.get_zorder)
+        removable = [artist for artist in added if artist._remove_method]  # not the new titles that `ax.clear` makes
+        return sorted(removable, key=Artist.get_zorder)
 
     def view(self) -> list[Any]:
         """The limits and labels of the panels."""

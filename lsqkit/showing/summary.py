@@ -31,12 +31,8 @@ MOST_LINES = 12  # of an interval at many x
 
 def as_text(fit: Fit) -> str:
     title, equation = _heading(fit)
-    lines = [title]
-    if equation:
-        lines.append(f"y = {equation}")
-    if fit.params:
-        lines.append(text_table(_parameters(fit)))
-    return printable("\n".join(lines + _statistics(fit) + _notes(fit)))
+    heading = f"{title}\ny = {equation}\n" if equation else f"{title}\n"
+    return printable(heading) + text_table(_parameters(fit) if fit.params else [], _statistics(fit) + _notes(fit))
 
 
 def as_html(fit: Fit) -> str:

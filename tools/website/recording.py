@@ -123,7 +123,7 @@ def _handles(demo: Demo, controls: list[Control]) -> list[dict[str, Any]]:
     tables = []
     for handle in demo.handles:
         moved = [names.index(name) for name in handle.names]
-        spots = [shares(handle.ax, handle.at(setting)) for setting in _settings([controls[k] for k in moved])]
+        spots = [shares(handle.ax, place) for place in handle.places(_settings([controls[k] for k in moved]))]
         tables.append({"controls": moved, "spots": np.round(spots, 4).tolist()})
     return tables
 
