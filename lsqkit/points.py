@@ -1,7 +1,8 @@
 """`Points`: the user's data once they have been checked, as arrays of floats. `check_points` makes them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ import numpy as np
 from . import text
 from .common import Array, FitError, warn
 from .tables.table import find_column, label_of
-from .variables import Variable, as_array, as_words, in_unit, is_categorical, is_groups, unit_of, zone_of
+from .variables import Variable, levels_of, unit_of, zone_of
 
 LARGEST = 1e140  # and its reciprocal the smallest, so that sums of squares still fit in a float
-FEW = 100  # points
+COLUMNS = ("x", "y", "sigma", "sigma_x", "numbers")  # the fields of `Points` that have a value for each point
 PREFIX = re.compile("^[pnµμumckMG](?=.)")  # of an SI unit
 Column = tuple[Any, Variable]
 
@@ -44,10 +45,6 @@ class Points(NamedTuple):
         return text.listing(predictor.name for predictor in self.predictors)
 
     @property
-    def x_unit(self) -> str:
-        return self.predictors[0].unit
-
-    @property
     def y_name(self) -> str:
         return self.response.name
 
@@ -59,27 +56,25 @@ class Points(NamedTuple):
     def origin(self) -> np.datetime64 | None:
         return self.predictors[0].origin
 
-    def take(self, rows: Any, places: Array | None = None) -> "Points":
-        """Some of the points. `places` numbers them, unless they have numbers already."""
-        sigma = None if self.sigma is None else self.sigma[rows]
-        sigma_x = None if self.sigma_x is None else self.sigma_x[rows]
-        numbers = places if self.numbers is None else self.numbers[rows]
-        return self._replace(x=self.x[rows], y=self.y[rows], sigma=sigma, sigma_x=sigma_x, numbers=numbers)
+    def take(self, rows: Any) -> "Points":
+        """Some of the points."""
+        columns = {name: values[rows] for name in COLUMNS if (values := getattr(self, name)) is not None}
+        return self._replace(**columns)
 
     def order(self) -> Array:
         """The rows by rising x, with ties settled by the other predictors, by y and then by sigma."""
-        keys = [*self.x.T, self.y] if self.several else [self.x, self.y]
-        if len(self.y) > FEW:  # one key is quicker to sort by, and usually enough
-            order = keys[0].argsort()
-            if np.diff(keys[0][order]).all():
-                return order
+        keys = [*np.atleast_2d(self.x.T), self.y]
+        order = keys[0].argsort()
+        if np.diff(keys[0][order]).all():  # one key is quicker to sort by, and usually enough
+            return order
         if self.sigma is not None:
             keys.append(self.sigma)
         return np.lexsort(keys[::-1])
 
     def in_order(self) -> "Points":
-        order = self.order()
-        return self.take(order, order + 1)
+        """The points by rising x, each with the number that it had."""
+        numbers = np.arange(len(self.y)) + 1 if self.numbers is None else self.numbers
+        return self._replace(numbers=numbers).take(self.order())
 
     def distinct(self, enough: int) -> int:
         """Count the distinct x, but stop at `enough`, so that a million points need no sorting."""
@@ -141,31 +136,31 @@ def check_points(
     x: Any, y: Any, sigma: Any = None, data: Any = None, weights: Any = None, sigma_x: Any = None
 ) -> Points:
     """Check the user's data. A point with a missing value is left out, with a warning."""
-    measured = _column(y, "y", data)
     terms = terms_of(x, data)
-    predictors = _predictors(x, terms, data)
+    names = dict.fromkeys(chain(*terms))
+    predictors = [_predictor(str(name), x if _names(x) else data) for name in names] or [_column(x, "x", data)]
     options = {"sigma": sigma, "weights": weights, "sigma_x": sigma_x}
     noise = {role: _column(values, role, data) for role, values in options.items() if values is not None}
-    _check_noise_options(noise, predictors[0], bool(terms))
-    columns, variables = zip(*predictors, measured, *noise.values())
-    check_indexes(columns)
+    _check_noise_options(noise, terms)
+    given, variables = zip(*predictors, _column(y, "y", data), *noise.values())
+    check_indexes(given)
 
-    arrays = [_values(*predictor, groups=bool(terms)) for predictor in predictors]
-    arrays.append(_values(*measured))
-    if terms and any(_same(array, arrays[-1]) for array in arrays[:-1]):
-        raise FitError(f"{measured[1].name} is among its own predictors. Leave it out of x.")
+    k = len(predictors)  # so y comes next, and then the noise
+    arrays = list(map(flat, given[: k + 1], variables))
+    if terms and any(np.array_equal(array, arrays[k]) for array in arrays[:k]):
+        raise FitError(f"{variables[k].name} is among its own predictors. Leave it out of x.")
     for role, column in noise.items():
-        arrays.append(_noise_values(role, column, predictors[0] if role == "sigma_x" else measured, len(arrays[0])))
-    _check_lengths(variables, arrays, len(predictors))
+        arrays.append(_noise_values(role, *column, variables[0 if role == "sigma_x" else k], len(arrays[0])))
+    if sigma_x is not None and arrays[0].dtype.kind == "M":
+        raise FitError("sigma_x cannot be combined with dates. Give x as numbers, such as days since the start.")
+    _check_lengths(variables, arrays, k)
 
     numbers, note = _complete_points(variables, arrays)
     if numbers is not None:
         arrays = [array[numbers - 1] for array in arrays]
     variables = tuple(map(Variable.with_values, variables, arrays))
-    # This is a copy, so that changing the user's arrays cannot change the fit.
-    table = np.array(list(map(Variable.encode, variables, arrays)))
+    table = np.array(list(map(Variable.encode, variables, arrays)))  # a copy, which the user cannot change
     table.flags.writeable = False
-    k = len(predictors)
     bars = dict(zip(noise, table[k + 1 :]))
     return Points(
         x=table[:k].T if terms else table[0],
@@ -175,7 +170,7 @@ def check_points(
         response=variables[k],
         sigma_x=bars.get("sigma_x"),
         relative=weights is not None,
-        single_sigma=sigma is not None and np.ndim(noise["sigma"][0]) == 0,
+        single_sigma=sigma is not None and np.ndim(given[k + 1]) == 0,
         numbers=numbers,
         note=note,
     )
@@ -195,21 +190,17 @@ def _names(data: Any) -> list[Any]:
     return list(data if isinstance(data, Mapping) else getattr(data, "columns", ()))
 
 
-def _predictors(x: Any, terms: list[list[Any]], data: Any) -> list[Column]:
-    """Several predictors keep the names by which the user asked for them."""
-    if not terms:
-        return [_column(str(_names(x)[0]), "x", x) if _names(x) else _column(x, "x", data)]
-    columns = []
-    for name in dict.fromkeys(name for term in terms for name in term):
-        values, found = _column(str(name), "x", x if _names(x) else data)
-        unit = found.unit if found.name == name else found.any_unit
-        levels = tuple(as_words(values.dtype.categories).tolist()) if is_categorical(values) else ()
-        columns.append((values, Variable(str(name), unit, zone=found.zone, levels=levels)))
-    return columns
+def _predictor(name: str, data: Any) -> Column:
+    """One of several predictors may hold groups. It keeps the name by which the user asked for it."""
+    values, found = _column(name, "x", data)
+    unit = found.unit if found.name == name else found.any_unit
+    return values, found._replace(name=name, unit=unit, levels=levels_of(values))
 
 
 def _column(values: Any, role: str, data: Any) -> Column:
-    """Look up a column if it is given by name, and find what it is called and its unit."""
+    """Look up a column if it is given by name or as a table of one, and find what it is called and its unit."""
+    if len(_names(values)) == 1:
+        return _column(str(*_names(values)), role, values)
     name = getattr(values, "name", None)
     if isinstance(values, str):
         if not _names(data):
@@ -217,57 +208,50 @@ def _column(values: Any, role: str, data: Any) -> Column:
         try:
             name = find_column(_names(data), values)
         except KeyError as error:
-            raise FitError(error.args[0]) from None
+            raise FitError(*error.args) from None
         values = data[name]
     durations = getattr(getattr(values, "dtype", None), "kind", "") == "m"
     name, unit = label_of(values) or (name, "s" if durations else unit_of(values))
     return values, Variable(name if name and isinstance(name, str) else role, unit, zone=zone_of(values))
 
 
-def _values(values: Any, variable: Variable, groups: bool = False) -> Array:
-    values = in_unit(values, variable.unit, variable.name)
-    return as_words(values).ravel() if groups and is_groups(values) else flat(values, variable.name)
-
-
-def flat(values: Any, name: str) -> Array:
-    """One number or date for each point, whether they come as a list, a row or a column."""
-    array = as_array(values, name)
-    if array.size and array.size not in (1, *array.shape):
+def flat(values: Any, variable: Variable, difference: bool = False) -> Array:
+    """One value for each point, whether they come as a list, a row or a column."""
+    array = variable.array(values, difference)
+    if array.size not in (0, 1, *array.shape):
         raise FitError(
-            f"{name} has shape {array.shape}. Give one column. For several predictors, give x as a dict or a "
+            f"{variable.name} has shape {array.shape}. Give one column. For several predictors, give x as a dict or a "
             "DataFrame of named columns; for a design matrix, use lsqkit.solve."
         )
     return array.ravel()
 
 
-def _check_noise_options(noise: Mapping[str, Column], predictor: Column, several: bool) -> None:
+def _check_noise_options(noise: Collection[str], several: object) -> None:
     if "weights" in noise and len(noise) > 1:
         raise FitError(
             f"{text.listing(noise)} cannot be combined. Give error bars if you know them, or weights if you know only "
             "how the points' variances compare."
         )
-    if "sigma_x" not in noise:
-        return
-    if several:
+    if "sigma_x" in noise and several:
         raise FitError("sigma_x cannot be combined with several predictors. It is the error bar of a single x.")
-    if "sigma" not in noise:
+    if "sigma_x" in noise and "sigma" not in noise:
         raise FitError("sigma_x needs sigma too, since the fit weighs the errors in x against those in y.")
-    if _values(*predictor).dtype.kind == "M":
-        raise FitError("sigma_x cannot be combined with dates. Give x as numbers, such as days since the start.")
 
 
-def _noise_values(role: str, column: Column, measured: Column, n: int) -> Array:
+def _noise_values(role: str, values: Any, variable: Variable, measured: Variable, n: int) -> Array:
     """Error bars in the unit of what they measure, or weights. A single value serves for every point."""
-    values, variable = column
     if role != "weights":
-        values = in_unit(values, unit_of(measured[0]), variable.name, difference=True)
-        ours, theirs = variable.any_unit, measured[1].any_unit
+        ours = variable.any_unit
+        theirs = measured.any_unit
         rescaled = ours == "%" or {ours, PREFIX.sub("", ours)} & {theirs, PREFIX.sub("", theirs)}
-        if rescaled and theirs not in (ours, "") and not unit_of(column[0]):
-            raise FitError(f"{role} is in {ours}, but {measured[1].label} is not. Convert the error bars to its unit.")
-    array = _values(values, variable)
-    check_positive(array if np.isnan(array).all() else np.where(np.isnan(array), 1, array), role)
-    return np.full(n, array[0]) if np.ndim(values) == 0 else array
+        if rescaled and theirs not in (ours, "") and not unit_of(values):
+            raise FitError(f"{role} is in {ours}, but {measured.label} is not. Convert the error bars to its unit.")
+        variable = variable._replace(unit=measured.unit)
+    array = flat(values, variable, role != "weights")
+    if np.ndim(values) == 0:
+        return check_positive(array, role).repeat(n)
+    check_positive(np.nan_to_num(array, nan=1), role)
+    return array
 
 
 def check_positive(values: Array, role: str) -> Array:
@@ -284,11 +268,6 @@ def check_indexes(columns: Sequence[Any]) -> None:
     indexes = [values.index for values in columns if hasattr(values, "iloc")]
     if not all(indexes[0].equals(index) for index in indexes):
         raise FitError("The pandas columns have different indexes, so rows may not match. Take them from one table.")
-
-
-def _same(first: Array, second: Array) -> bool:
-    """The first few values usually settle it, and far more quickly."""
-    return np.array_equal(first[:FEW], second[:FEW]) and np.array_equal(first, second)
 
 
 def _check_lengths(variables: Sequence[Variable], arrays: list[Array], predictors: int) -> None:

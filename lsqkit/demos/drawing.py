@@ -38,7 +38,7 @@ def label_axes(ax: Axes, points: Points, y_label: str | None = None) -> None:
 
 def show_years(ax: Axes, points: Points) -> None:
     """If x counts steps of some years, as the unit "5 years since 1940" says, write the year under each step."""
-    if found := re.fullmatch(r"(\d+) years since (\d+)", points.x_unit):
+    if found := re.fullmatch(r"(\d+) years since (\d+)", points.predictors[0].unit):
         length, first = map(int, found.groups())
         ax.xaxis.set_major_formatter(lambda step, _: f"{step:g}\n{first + length * step:g}".replace("-", "−"))
 
@@ -70,7 +70,7 @@ def points_and_place(x: Any, y: Any, data: Any, at: Any, fewest: int = 2) -> tup
 def _ready(points: Points, fewest: int) -> Points:
     if (found := points.distinct(fewest)) < fewest:
         raise FitError(f"This demo needs {fewest} distinct values of {points.x_name}, and the data have {found}.")
-    unit = points.x_unit if points.origin is None else f"days since {points.show_x(0)}"
+    unit = points.predictors[0].unit if points.origin is None else f"days since {points.show_x(0)}"
     return Points(points.x, points.y, None, (Variable(points.x_name, unit),), points.response)
 
 

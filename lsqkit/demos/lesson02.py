@@ -33,7 +33,7 @@ def _noise(n: int, seed: int) -> Array:
 
 
 def _slope_label(points: Points) -> str:
-    unit = f" ({points.y_unit} per {points.x_unit or f'unit of {points.x_name}'})" if points.y_unit else ""
+    unit = f" ({points.y_unit} per {points.predictors[0].unit or f'unit of {points.x_name}'})" if points.y_unit else ""
     return f"slope{unit}"
 
 

@@ -107,7 +107,9 @@ def wait_and_see(x: Any, y: Any, first: float, *, data: Any = None) -> Demo:
         return _fit(points.x[used], points.y[used], dict(whole.params))
 
     def backdrop(left: Axes, right: Axes) -> None:
-        left.set(xlabel=with_unit(points.x_name, points.x_unit), ylabel=with_unit(points.y_name, points.y_unit))
+        left.set(
+            xlabel=with_unit(points.x_name, points.predictors[0].unit), ylabel=with_unit(points.y_name, points.y_unit)
+        )
         left.set(xlim=limits(points.x), ylim=limits(0, points.y, margin=0.05))
         right.set(xlabel=_floor_label(points), ylabel="rise in S / rise allowed")
         right.set(xlim=(0, points.y.max()), ylim=(-0.2, HEADROOM))

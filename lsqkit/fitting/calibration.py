@@ -9,7 +9,6 @@ import numpy as np
 from lsqkit import text
 from lsqkit.common import Array, FitError, Map
 from lsqkit.points import Points
-from lsqkit.variables import as_array, in_unit
 
 from . import intervals, quietly
 
@@ -34,7 +33,7 @@ def inverse(
     points = fit.points
     if points.several:
         raise FitError("inverse cannot be combined with several predictors: many settings of them give one reading.")
-    given = as_array(in_unit(y, points.response.unit, points.y_name), points.y_name)
+    given = points.response.array(y)
     if given.dtype.kind == "M" or np.isinf(given).any():
         raise FitError(f"inverse takes a finite reading of {points.y_name}, not {y!r}.")
     if not isinstance(readings, Integral) or readings < 1:

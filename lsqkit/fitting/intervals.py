@@ -15,7 +15,6 @@ from lsqkit.models.base import OUT_OF_RANGE
 from lsqkit.models.constrained import OPEN
 from lsqkit.points import check_positive
 from lsqkit.solvers.qr import in_blocks
-from lsqkit.variables import as_array, in_unit
 
 from . import quietly
 from .profile import profile_intervals
@@ -186,8 +185,7 @@ def new_sigma(fit: "Fit", sigma: Any, shape: tuple[int, ...]) -> Array | None:
         sigma = points.sigma[0]
     if fit.criterion == "poisson":
         raise FitError('sigma cannot be combined with criterion="poisson": the variance of a count is its mean.')
-    sigma = in_unit(sigma, points.response.unit, "sigma", difference=True)
-    sigma = check_positive(as_array(sigma, "sigma"), "sigma")
+    sigma = check_positive(points.response._replace(name="sigma").array(sigma, difference=True), "sigma")
     if sigma.size != 1 and sigma.shape != shape:
         raise FitError(f"Give one sigma, or one for each of the {math.prod(shape)} new readings, not {sigma.size}.")
     return np.broadcast_to(sigma.ravel(), math.prod(shape))
