@@ -4,7 +4,9 @@ import html
 import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+
+Rows = list[list[str]]  # of a table, with its header first
 
 DIGITS = 15  # that a float can be trusted with
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -65,7 +67,7 @@ def p_value(p: float) -> str:
 
 def listing(items: Iterable[object], most: int = 8, joint: str = "") -> str:
     """Join items as "a, b and c", or else by the `joint`, and count those beyond the first few."""
-    words = [str(item) for item in items]
+    words = list(map(str, items))
     if len(words) > most:
         words[most:] = [f"{len(words) - most} more"]
     if joint:
@@ -91,14 +93,14 @@ def for_html(text: str) -> str:
     return html.escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
-def text_table(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> str:
+def text_table(rows: Rows, notes: list[str]) -> str:
     """Lay out a header and its rows in aligned columns, with notes below."""
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
-    return printable("\n".join([*lines, *notes]))
+    return printable("\n".join(lines + notes))
 
 
-def html_table(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> str:
+def html_table(rows: Rows, notes: list[str]) -> str:
     """The same table for a notebook."""
     header, *body = rows
     head = _html_row(header, "th")
@@ -107,6 +109,6 @@ def html_table(rows: Sequence[Sequence[str]], notes: Iterable[str] = ()) -> str:
     return table + "<p>" + "<br>".join(map(for_html, notes)) + "</p>"
 
 
-def _html_row(row: Sequence[str], tag: str = "td") -> str:
+def _html_row(row: list[str], tag: str = "td") -> str:
     cells = "".join(f'<{tag} style="padding:0.3em 0.6em">{for_html(cell)}</{tag}>' for cell in row)
     return f"<tr>{cells}</tr>"

@@ -1,8 +1,7 @@
 """Pictures of fits."""
 
-import math
-from collections.abc import Sequence
 from functools import partial
+from math import ceil
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -57,14 +56,13 @@ def plot_fit(fit: Fit, ax: Axes | None) -> Figure:
         top.label_outer()
     if fit.params:  # the swings of a curve through every point are what its plot is for
         _keep_data_in_view(top, [fit])
-    figure.legend(
-        loc="outside upper center", ncols=3, frameon=False, prop={"family": as_written(fit.model.name)["family"]}
-    )
+    fonts = as_written(fit.model.name)["family"]
+    figure.legend(loc="outside upper center", ncols=3, frameon=False, prop={"family": fonts})
     figure.align_ylabels()
     return _shown_once(figure)
 
 
-def plot_comparison(fits: Sequence[Fit]) -> Figure:
+def plot_comparison(fits: list[Fit]) -> Figure:
     """Each fit above its residuals, side by side on common scales."""
     if not fits:
         raise FitError("No model could be fitted, so there is nothing to draw. The note column says why.")
@@ -85,8 +83,8 @@ def plot_comparison(fits: Sequence[Fit]) -> Figure:
 
 
 def _rows_and_columns(panels: int) -> tuple[int, int]:
-    rows = math.ceil(panels / PANELS)
-    return rows, math.ceil(panels / rows)
+    rows = ceil(panels / PANELS)
+    return rows, ceil(panels / rows)
 
 
 def _shown_once(figure: Any) -> Figure:
@@ -157,11 +155,11 @@ def _draw_panel(ax: Axes, points: Points, y: Array, y_label: str, **style: Any) 
     across, up = np.maximum(np.array(ax.bbox.size) / ax.figure.dpi * LETTERS, SHORTEST_LINE)
     predictor = points.predictors[0]
     x_label = predictor.label
-    levels = predictor.levels
-    tick_letters = len("".join(levels))
-    if levels:
-        ax.set_xticks(range(len(levels)), levels, **as_written("".join(levels)))
-        ax.set_xlim(-0.5, len(levels) - 0.5)
+    names = "".join(predictor.levels)
+    tick_letters = len(names)
+    if groups := len(predictor.levels):
+        ax.set_xticks(range(groups), predictor.levels, **as_written(names))
+        ax.set_xlim(-0.5, groups - 0.5)
     if predictor.origin is not None:
         tick_letters = DATE_LETTERS
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
@@ -175,7 +173,7 @@ def _draw_panel(ax: Axes, points: Points, y: Array, y_label: str, **style: Any) 
     label_axis(ax.yaxis, y_label, up)
 
 
-def _keep_data_in_view(ax: Axes, fits: Sequence[Fit]) -> None:
+def _keep_data_in_view(ax: Axes, fits: list[Fit]) -> None:
     """Let a pole or a wild swing run off the picture, where it would otherwise squash the data flat."""
     points = fits[0].points
     height = np.ptp(points.y)

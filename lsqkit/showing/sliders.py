@@ -1,8 +1,8 @@
 """`explore`: sliders over a drawing function."""
 
-import math
 from base64 import b64encode
 from inspect import signature
+from math import floor, inf, log10
 from numbers import Integral, Real
 from typing import Any
 
@@ -148,7 +148,7 @@ class Demo:
 
 def _value(slider: Any) -> Any:
     if isinstance(slider, widgets.FloatSlider) and slider.step:
-        return round(slider.value, DIGITS - math.floor(math.log10(slider.step))) + 0.0  # and 0 for −0
+        return round(slider.value, DIGITS - floor(log10(slider.step))) + 0.0  # and 0 for −0
     return slider.value
 
 
@@ -166,10 +166,10 @@ def _control(name: str, spec: Any) -> Any:
     step, start = (*spec, None, None)[2:4]
     span = high - low
     whole = isinstance(sum(spec), Integral)
-    if not 0 < span < math.inf or not (step is None or step > 0):
+    if not 0 < span < inf or not (step is None or step > 0):
         raise ValueError(f"The slider {name} needs low < high and a positive step, not {spec!r}.")
     if step is None:
-        step = 1 if whole else 10 ** math.floor(math.log10(span / FEWEST_STEPS))
+        step = 1 if whole else 10 ** floor(log10(span / FEWEST_STEPS))
     if start is None:
         start = low + round(span / step) // 2 * step
     if whole:

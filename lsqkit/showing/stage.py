@@ -51,9 +51,9 @@ class Stage:
 
     def moving(self) -> list[Artist]:
         """What the last frame added to the backdrop, from the back to the front."""
-        added = [artist for ax in self.axes for artist in ax.get_children() if artist not in self.fixed]
-        removable = [artist for artist in added if artist._remove_method]  # not the new titles that `ax.clear` makes
-        return sorted(removable, key=Artist.get_zorder)
+        # `ax.clear` makes new titles and a new ground. Those belong to the background, and cannot be removed.
+        added = [a for ax in self.axes for a in ax.get_children() if a not in self.fixed and a._remove_method]
+        return sorted(added, key=Artist.get_zorder)
 
     def view(self) -> list[Any]:
         """The limits and labels of the panels."""

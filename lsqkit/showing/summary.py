@@ -106,9 +106,9 @@ def _notes(fit: Fit) -> list[str]:
     points = fit.points
     notes = [points.note, *fit.curve.notes, *fit.curve.warnings]
     scale = fit.model.scale.label("y")
-    if fit.model.scale.power != 1 and fit.reweighted:
+    if scale != "y" and fit.reweighted:
         notes.append(f"The fit used {scale}, with the weights carried over at the fitted curve.")
-    elif fit.model.scale.power != 1:
+    elif scale != "y":
         also = " and F" if isfinite(fit.f_statistic) else ""
         notes.append(f"The fit{also} used {scale}; R² and the scatter are measured in y itself.")
     if isnan(fit.r2):

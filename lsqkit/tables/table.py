@@ -93,7 +93,8 @@ class Table(dict[str, Array]):  # a dict, because pandas takes columns from no o
         return all(np.array_equal(a, b, equal_nan=a.dtype.kind == b.dtype.kind in "fM") for a, b in pairs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        extras = {name: value for name, value in vars(self).items() if name != "units"}
+        extras = dict(vars(self))
+        del extras["units"]  # a read-only view cannot be pickled
         return type(self), (dict(self), dict(self.units)), extras
 
     def __repr__(self) -> str:
@@ -102,7 +103,7 @@ class Table(dict[str, Array]):  # a dict, because pandas takes columns from no o
     def _repr_html_(self) -> str:
         return text.html_table(*self._shown())
 
-    def _shown(self) -> tuple[list[list[str]], list[str]]:
+    def _shown(self) -> tuple[text.Rows, list[str]]:
         """The rows of text, header first, and the notes. A large table shows only its two ends."""
         long = self._height > MOST_ROWS_SHOWN
         columns = []
