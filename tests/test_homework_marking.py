@@ -310,6 +310,9 @@ def test_a_class_folder_of_the_first_release(tmp_path):
         ["export"],
     ):
         subprocess.run([sys.executable, "-m", "nbgrader", *command], cwd=course, check=True, capture_output=True)
+    assert "Well argued." in page.read_text("utf-8") and "Marking guide" not in page.read_text("utf-8")
+    assert "Marking guide" in read(course, "autograded/00101", LINES).cells[-2].source
+    assert (course / layout.CONFIG).read_bytes().startswith(before[course / layout.CONFIG])
     with open(course / "grades.csv") as file:
         grades = {row["student_id"]: row["score"] for row in csv.DictReader(file) if row["assignment"] == LINES}
     assert (grades["00101"], grades["00102"]) == ("12.0", "9.0") and scores(marks(course, LINES)) == expected

@@ -19,6 +19,13 @@ from lsqkit.homework.sheet import Sheet, name_of
 
 RECORDS = "handins/records.json"
 DEFAULT_SECONDS = 60  # for each cell, if the settings name no limit
+SHORT_FEEDBACK = "lsqkit.homework.plugins.ShortFeedback"
+FEEDBACK_SETTINGS = f"""
+
+# Added by `lsqkit mark`. The notebooks in autograded/ hold the marking guide, which nbgrader's own page would show.
+c.GenerateFeedback.exporter_class = "{SHORT_FEEDBACK}"
+c.GenerateFeedback.preprocessors = []
+"""
 GUIDE_CODE = re.compile(r"^```python\n(.*?)^```\s*", re.S | re.M)
 
 
@@ -65,6 +72,13 @@ class Classroom:
             for sheet, records in self.records.items()
         }
         write(self.root / RECORDS, json.dumps({"names": self.names, "sheets": sheets}).encode())
+
+    def keep_guides_out_of_feedback(self) -> None:
+        """Have nbgrader write our short feedback, as the settings of the first release did not. The rest are kept."""
+        if self.config.GenerateFeedback.get("exporter_class") != SHORT_FEEDBACK:
+            path = self.root / CONFIG
+            write(path, path.read_bytes().rstrip() + FEEDBACK_SETTINGS.encode())
+            print(f"Added to {CONFIG}, so that nbgrader's feedback does not show students the marking guide.")
 
     def gradebook(self) -> Gradebook:
         return Gradebook(self.course.db_url, self.course.course_id)

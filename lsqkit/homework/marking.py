@@ -33,6 +33,7 @@ def mark(folder: Path, name: str, source: Path, roster_path: Path | None, *, san
         batch = _collect(room, sheet, source, students)
         private = [room.root, Path(room.course.root), source, *filter(None, [roster_path])]
         launcher = sandbox.launcher(private) if sandboxed else sandbox.Launcher(())
+        room.keep_guides_out_of_feedback()
         records = room.records.setdefault(sheet.name, {})
         _place(batch, room, sheet, gradebook, students)
         summaries = {}
