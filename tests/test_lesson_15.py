@@ -24,6 +24,17 @@ def test_each_law_is_likeliest_at_its_own_centre(law, family, centre):
     assert shown == pytest.approx(family.logpdf(READINGS, *family.fit(READINGS)).sum(), abs=0.05)
 
 
+def test_the_centre_is_dragged_by_a_line_that_can_be_seen():
+    demo = demos.noise_laws(READINGS)
+    (legend,) = demo.stage.figure.legends
+    assert "centre" in [label.get_text() for label in legend.get_texts()]
+
+
+def test_the_true_mean_falls_to_the_left():
+    slider = demos.root_count_bars().sliders["true_mean"]
+    assert slider.value == 100 and list(slider.options) == sorted(slider.options)
+
+
 @pytest.mark.parametrize("mean", [3, 5, 100])
 def test_root_count_bars_give_the_harmonic_mean(mean):
     counts = np.random.RandomState(0).poisson(mean, 10**6)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from ipywidgets import SelectionSlider
 from matplotlib.axes import Axes
 
 from lsqkit import models
@@ -16,7 +17,7 @@ from lsqkit.text import number
 __all__ = ["lowest_kept", "noise_laws", "root_count_bars"]
 
 LAWS = ["normal", "Laplace", "uniform"]
-TRUE_MEANS = [100, 50, 20, 10, 7, 5, 4, 3]  # falling, so that the first frame shows the bars doing little harm
+TRUE_MEANS = [3, 4, 5, 7, 10, 20, 50, 100]  # the demo starts at the last, where the bars do little harm
 WIDEST = 3.5  # the largest count that is drawn, over the true mean
 LARGEST_COUNT = 400  # 30 standard deviations above the largest mean, so the chances that are left out add nothing
 
@@ -34,7 +35,7 @@ def _density(law: str, residuals: Array, at: Array) -> Array:
 
 
 def noise_laws(readings: Any) -> Demo:
-    """Drag a law of noise along some readings. The likelihood is the product of its heights above them."""
+    """Drag the centre of a law of noise along some readings. The likelihood is the product of its heights."""
     y = points_of(readings, readings).y
     centres = slider(y.min(), y.max(), y.min() + 0.85 * np.ptp(y), steps=40)
     bests = {"normal": y.mean(), "Laplace": np.median(y), "uniform": (y.min() + y.max()) / 2}
@@ -55,6 +56,7 @@ def noise_laws(readings: Any) -> Demo:
         along = np.union1d(across(ax), [centre, *y])
         ax.plot(along, _density(law, y - centre, along - centre), color=ORANGE, label="law of the noise")
         ax.vlines(y, 0, _density(law, y - centre, y - centre), color=GREEN, label="heights to multiply")
+        ax.plot([centre, centre], [0, top], "--", color=GREY, linewidth=1, label="centre")
         score = log_likelihood(law, centre)
         share = np.exp(score - log_likelihood(law, bests[law]))
         return f"ln L = {number(score)}      L is {share:.1%} of the most that this law can reach"
@@ -80,7 +82,7 @@ def root_count_bars() -> Demo:
         shortfall = 1 - weighted / true_mean
         return f"Plain mean: {chances @ counts:.1f}      With bars of √count: {weighted:.1f}, or {shortfall:.0%} low"
 
-    return explore(draw, backdrop, true_mean=TRUE_MEANS)
+    return explore(draw, backdrop, true_mean=SelectionSlider(options=TRUE_MEANS, value=TRUE_MEANS[-1]))
 
 
 def lowest_kept(x: Any, y: Any, start: float | None = None, *, data: Any = None) -> Demo:
