@@ -100,6 +100,7 @@ def test_what_is_required_must_be_used():
         (lambda x, y: x * y[1:], "entry by entry"),
         (lambda x, y: x <= y & y <= x, "brackets round each"),
         (lambda x, y: x <= y <= x, "one truth value"),
+        (lambda x, y: x[not x > y], "write `~a`"),
         (lambda x, y: np.arange(1, 4) ** -1, "floats first"),
         (lambda x, y: y[3], "index"),
         (lambda x, y: xy, "product without"),  # noqa: F821
@@ -110,6 +111,13 @@ def test_what_is_required_must_be_used():
 )
 def test_an_error_is_diagnosed_by_its_cause(function, advice):
     assert advice in repr(made("def f(x, y):\n  return x @ y", inputs=[(X, Y)]).check(function))
+
+
+def test_a_refusal_by_the_kit_is_not_blamed_on_shapes():
+    def held_out_rmse(x, y, hidden, degree):
+        return lk.fit(x[~hidden], y[~hidden], degree).rmse
+
+    assert "is not a model" in said("8.2", held_out_rmse) and "shapes" not in said("8.2", held_out_rmse)
 
 
 def test_the_words_of_an_error_diagnose_nothing():

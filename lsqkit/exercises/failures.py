@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from lsqkit import text
+from lsqkit.common import FitError
 
 ARITHMETIC = ("+", "-", "*", "/", "**", "+=", "-=", "*=", "/=")
 
@@ -54,12 +55,16 @@ class Failure:
                 "A name has no value there. Is it misspelt, used before it is set, or a product without its `*`? "
                 "Has the first cell of this sitting been run?"
             )
+        if isinstance(error, FitError):  # it names its own cause
+            return ""
         if self._library:
             return self._refused_call()
         if operation == "^":
             return "Python writes a power as `x**2`, not `x^2`."
         if operation in ("&", "|") and isinstance(error, TypeError):
             return f"`{operation}` acts before `<` and `>` do. Put brackets round each: `(a < b) {operation} (b < c)`."
+        if operation == "truth" and isinstance(error, ValueError) and self._is_negation():
+            return "`not` needs one truth value. To turn each entry of an array round, write `~a`."
         if operation == "truth" and isinstance(error, ValueError):
             return "`if`, `and`, `or` and `a < b < c` need one truth value. For arrays, write `(a < b) & (b < c)`."
         if operation == "@" and isinstance(error, ValueError):
@@ -125,6 +130,10 @@ class Failure:
     def _has_whole_base(self) -> bool:
         expression = self._expression()
         return isinstance(expression, ast.BinOp) and np.asarray(self._value(expression.left)).dtype.kind == "i"
+
+    def _is_negation(self) -> bool:
+        expression = self._expression()
+        return isinstance(expression, ast.UnaryOp) and isinstance(expression.op, ast.Not)
 
     def _calls_a_number(self) -> bool:
         expression = self._expression()
