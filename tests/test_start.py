@@ -167,6 +167,16 @@ def test_the_lesson_to_open_is_where_the_learner_left_off(tmp_path, start):
     assert progress.where_left_off(tmp_path) == SECOND
 
 
+def test_a_fresh_copy_is_opened_until_the_renamed_one_is_saved_again(tmp_path, start):
+    start(tmp_path)
+    save(tmp_path / THIRD, right("2.1"))
+    mine = (tmp_path / THIRD).rename(tmp_path / "02_mine.ipynb")
+    assert "Solved: 2.1." in start(tmp_path)
+    assert progress.where_left_off(tmp_path) == THIRD
+    os.utime(tmp_path / THIRD, (1e8, 1e8))
+    assert progress.where_left_off(tmp_path) == mine.name
+
+
 # Starting JupyterLab
 
 

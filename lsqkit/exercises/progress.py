@@ -40,18 +40,26 @@ def report(folder: Path) -> str:
 
 
 def where_left_off(folder: Path) -> str:
-    """The name of the lesson that was last worked on or, if that one is finished, of the next that is not."""
+    """The name of the lesson that was last worked on or, if that one is finished, of the next that is not.
+
+    Of two copies of that lesson it is the newer, so that one who renames theirs to get a fresh copy is given it.
+    """
     notebooks = _read_all(folder)
     solved = _solved(notebooks)
     lessons = [saved for saved in notebooks if _lesson(saved.path) >= 0]
     begun = [saved for saved in lessons if saved.begun]
     if not begun:
         return lessons[0].path.name if lessons else ""
-    latest = max(begun, key=lambda saved: (saved.path.stat().st_mtime, saved.path.name))
-    for saved in [latest, *(saved for saved in lessons if _lesson(saved.path) > _lesson(latest.path))]:
+    number = _lesson(max(begun, key=_recency).path)
+    latest = max((saved for saved in lessons if _lesson(saved.path) == number), key=_recency)
+    for saved in [latest, *(saved for saved in lessons if _lesson(saved.path) > number)]:
         if not (saved.ended and solved.issuperset(of_lesson(_lesson(saved.path)))):
             return saved.path.name
     return latest.path.name
+
+
+def _recency(saved: Saved) -> tuple[float, str]:
+    return saved.path.stat().st_mtime, saved.path.name
 
 
 def _read_all(folder: Path) -> list[Saved]:
