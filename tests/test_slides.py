@@ -171,6 +171,8 @@ def test_a_lecturers_own_notebook_with_no_slide_types(hall, present):
     assert list(dict.fromkeys(seen)) == expected
     assert ["Upwards" in step["text"] for step in steps[-2:]] == [False, True] and steps[-1]["live"]
 
+    fill = page.locator(".lsqkit-slides .noUi-handle").evaluate("handle => getComputedStyle(handle).backgroundColor")
+    assert min(map(int, re.findall(r"\d+", fill)[:3])) < 128, "the handle would be lost on a white screen"
     score = page.locator(".lsqkit-slides .lsqkit-score")
     for grip in (".lsqkit-grip", ".noUi-handle"):  # the demo is live, and a slider with the focus takes no key
         said = score.inner_text()
