@@ -293,6 +293,8 @@ def test_two_days_of_a_learner(lab, tmp_path):
         demos = [i for i, cell in enumerate(cells) if "widget-view" in str(cell.get("outputs"))]
         assert demos
         expect(page.get_by_text("Jupyter news")).to_have_count(0)
+        expect(page.get_by_text("Nbgrader", exact=True)).to_have_count(0)  # though the teach extra is installed
+        assert "nbgrader" not in info["said"]
 
         # A verdict shows once from any line, with its hints and solution folded one inside another.
         exercise = next(i for i, cell in enumerate(cells) if 'exercise("1.6")' in cell["source"])
