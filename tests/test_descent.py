@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog, lsq_linear
 
-from lsqkit.solvers.jacobian import fine, rough
+from lsqkit.solvers.jacobian import rough
 from lsqkit.solvers.multistart.batch import descend_together
 from lsqkit.solvers.nonlinear import descend_by
+from lsqkit.solvers.precision.derivatives import fine
 from lsqkit.solvers.problem import Problem
 
 every_criterion = pytest.mark.parametrize("criterion", ["squares", "absolute", "minimax"])

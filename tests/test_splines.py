@@ -135,12 +135,14 @@ def test_repeated_x_count_as_their_weighted_mean():
     assert repeated(at) == pytest.approx(lk.fit([0, 1, 2, 4], [1, 1, 2, 3], model, sigma=[1, 0.8**0.5, 1, 1])(at))
 
 
+@np.errstate(all="ignore")
 def test_size_and_leverage_are_those_of_the_smoother():
     x, y, sigma = wave(12)
     x[4], model = x[3], models.smoothing_spline(0.7)
     diagonal = [lk.fit(x, unit, model, sigma=sigma)(at) for at, unit in zip(x, np.eye(12))]
     curve = lk.fit(x, y, model, sigma=sigma).curve
-    assert curve.leverage(x) / sigma**2 == pytest.approx(diagonal)
+    left_out = (y - curve.value(x)) / (1 - np.array(diagonal))
+    assert np.sort(curve.leave_one_out()) == pytest.approx(np.sort(left_out))
     assert curve.size == pytest.approx(sum(diagonal))
     misses = [y[i] - lk.fit(np.delete(x, i), np.delete(y, i), model)(x[i]) for i in range(12)]
     assert lk.compare(x, y, [model])["loo_rmse"][0] == pytest.approx(np.sqrt(np.mean(np.square(misses))))
@@ -237,6 +239,7 @@ def uneven_points(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("model", [models.spline, *map(models.smoothing_spline, [0, 1e-9, 0.3, None])])
+@np.errstate(all="ignore")
 def test_leave_one_out_and_forecasts_are_those_of_refits(seed, model):
     x, y, sigma = uneven_points(seed)
     if model is not models.spline:

@@ -109,7 +109,7 @@ def leave_one_out(fit: "Fit", progress: Progress) -> tuple[float, bool]:
     curve = fit.curve
     n = len(points.y)
     state = fit.working
-    leverage = curve.leverage(points.x) if curve.leverage else intervals.leverage(fit, points.x)
+    leverage = intervals.leverage(fit, points.x)
     leverage = leverage / (1 if state.sigma is None else state.sigma**2)
     left_out = curve.leave_one_out() if curve.leave_one_out else state.residuals / (1 - leverage)
     misses = standardised(points.y - model.scale.back(state.fitted + state.residuals - left_out), points.sigma)

@@ -38,7 +38,6 @@ class Curve(NamedTuple):
     factor: Array = np.empty((0, 0))  # parameters × k; a row of NaN for a parameter that the data leave open
     modes: Map = lambda x: np.empty((0, len(x)))  # k × len(x)
     residual_norm: float | None = None  # √Σ(r/sigma)², if the solver has it to hand
-    leverage: Map | None = None  # at the data's x, for sigma = 1, if it has no modes to give it
     leave_one_out: Callable[[], Array] | None = None  # each point's residual from the fit to the others, if known
     penalty: float = 0  # on the curvature of a spline
     optimum: Descent | None = None  # for a curve that was searched for

@@ -82,7 +82,8 @@ class BuiltIn(Nonlinear):
         shape: Any = end.problem.curve
         x = end.problem.x
         p = end.p[0]
-        if x.min() < shape.pole(*p) < x.max():
+        rises = np.diff(end.value(np.linspace(x.min(), x.max(), 3)))
+        if shape.y_power and rises.min() < 0 < rises.max():  # a reciprocal turns round only at a pole
             curve = curve._replace(warnings=(POLE,))
         return converted(curve, shape.parameters)._replace(formulas=shape.centred(*p))
 

@@ -14,13 +14,14 @@ from numpy.linalg import norm
 
 from lsqkit import text
 from lsqkit.common import Array, FitError
-from lsqkit.solvers.jacobian import fine, rough
+from lsqkit.solvers.jacobian import rough
 from lsqkit.solvers.levenberg_marquardt import levenberg_marquardt
 from lsqkit.solvers.multistart.guesses import Guesser
 from lsqkit.solvers.multistart.residuals import NOT_NOISE, explains, negligible, pattern
 from lsqkit.solvers.multistart.rounds import NARROW, WIDE, linear_parameters
 from lsqkit.solvers.multistart.search import SAMPLE, descend_to_noise, search
 from lsqkit.solvers.nonlinear import SAMPLE_ABOVE, descend_by
+from lsqkit.solvers.precision.derivatives import fine
 from lsqkit.solvers.problem import Descent, Problem
 from lsqkit.solvers.rank import resolve
 from lsqkit.solvers.variable_projection import project

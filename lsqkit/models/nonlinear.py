@@ -6,14 +6,14 @@ Reference: Bates and Watts, Nonlinear Regression Analysis and Its Applications, 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 import numpy as np
 
 from lsqkit import text
 from lsqkit.common import Array, FitError
-from lsqkit.solvers.bounds import blocked
+from lsqkit.solvers.bounds import on_bounds
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, TOLERANCE
 from lsqkit.solvers.multistart.residuals import negligible
 from lsqkit.solvers.problem import Descent, Problem
@@ -65,19 +65,16 @@ class Nonlinear(Model):
         ends = [self.polish(problem, p[:1], criterion)]
         if criterion == "absolute":
             for part in _without_outliers(problem, len(self.parameters)):
-                posed, other = self.search(Task(part.x, part.y, part.sigma, start=task.start))
+                posed, other = self.search(task._replace(x=part.x, y=part.y, sigma=part.sigma))
                 ends.append(self.polish(posed.on(task), other[:1], criterion))
         ends.sort(key=lambda end: end.residual_norm)
         for end in ends:
-            if curve := self._curve(end, criterion):
-                if curve.size == len(self.parameters) - len(self.fixed):
-                    return (
-                        self._with_equal_answer(curve, end, self.polish(problem, p[1:], criterion))
-                        if p[1:].size
-                        else curve
-                    )
-                if curve.on_bound or curve.size >= self.usual_rank(end):
-                    return curve
+            curve = self._curve(end, criterion)
+            if curve and curve.size == len(self.parameters) - len(self.fixed):
+                others = (self.polish(problem, row, criterion) for row in p[1:, None])
+                return curve._replace(notes=tuple(self._equal_answers(end, others)))
+            if curve and (curve.on_bound or curve.size >= self.usual_rank(end)):
+                return curve
         raise FitError(f"The search found no best fit for the model {self.name}: {self.why_no_minimum(ends[0])}")
 
     def _curve(self, end: Descent, criterion: str) -> Curve | None:
@@ -85,7 +82,7 @@ class Nonlinear(Model):
         problem = end.problem
         p = end.p[0]
         fixed = np.array([name in self.fixed for name in self.parameters])
-        on_bound = (blocked(problem, p, 1) | blocked(problem, p, -1)) & ~fixed
+        on_bound = (on_bounds(problem, p) != 0) & ~fixed
         held = fixed | on_bound
         root, undetermined = resolve(end.r, np.where(held, 1, problem.errors))
         undetermined &= ~held
@@ -115,16 +112,14 @@ class Nonlinear(Model):
     def _named(self, marks: Array) -> tuple[str, ...]:
         return tuple(compress(self.parameters, marks))
 
-    def _with_equal_answer(self, curve: Curve, end: Descent, other: Descent) -> Curve:
-        """Tell of the other answer, if it fits as well and differs."""
-        differs = ~np.isclose(other.p, end.p, ROUGHLY, 0)
-        changes = [f"{name} = {text.number(v)}" for name, v in zip(self._named(differs[0]), other.p[differs])]
-        if changes and other.residual_norm < end.residual_norm * (1 + ROUGHLY) + negligible(end.problem):
-            note = (
-                f"An equally good fit has {text.listing(changes, 50)}. The data cannot choose; start= or bounds= can."
-            )
-            return curve._replace(notes=(note,))
-        return curve
+    def _equal_answers(self, end: Descent, others: Iterable[Descent]) -> Iterator[str]:
+        """Tell of each other answer that fits as well, and differs."""
+        for other in others:
+            differs = ~np.isclose(other.p, end.p, ROUGHLY, 0)
+            changes = [f"{name} = {text.number(v)}" for name, v in zip(self._named(differs[0]), other.p[differs])]
+            if changes and other.residual_norm < end.residual_norm * (1 + ROUGHLY) + negligible(end.problem):
+                values = text.listing(changes, 50)
+                yield f"An equally good fit has {values}. The data cannot choose; start= or bounds= can."
 
 
 def _stranded(end: Descent, root: Array) -> bool:
@@ -152,11 +147,12 @@ def _stranded(end: Descent, root: Array) -> bool:
 
 def _without_outliers(problem: Problem, least: int) -> Iterator[Problem]:
     """Ever fewer of the points, leaving out those that stand apart from their neighbours and mislead least squares."""
+    from scipy.ndimage import median_filter
+
     problem = problem.sample(512)
     n = len(problem.y)
-    for reach, dropped in ((2, 1 + n // 10), (2 + n // 6, n // 3)):
+    for window, dropped in ((5, 1 + n // 10), (5 + n // 6 * 2, n // 3)):
         if len(np.unique(problem.x, axis=0)) - dropped > least:
-            windows = np.lib.stride_tricks.sliding_window_view(np.pad(problem.y, reach, "reflect"), 2 * reach + 1)
-            gaps = abs(problem.weigh(problem.y - np.median(windows, axis=1)))
-            nearest = gaps.argsort(kind="stable")[: n - dropped]
+            gaps = problem.weigh(problem.y - median_filter(problem.y, window, mode="mirror"))
+            nearest = abs(gaps).argsort(kind="stable")[: n - dropped]
             yield problem.take(np.sort(nearest))

@@ -41,10 +41,6 @@ class Shape:
     def t(self, x: Array) -> Array:
         return (x - self.centre) / self.width
 
-    def pole(self, *p: float) -> float:
-        """The x at which the denominator is 0, or else NaN."""
-        return np.nan
-
     def derivatives(self, t: Array, *p: Array) -> Iterator[Array]:
         """The curve, and then its derivative by each of p. Here it is height / (p₀ + p₁·u(t))."""
         term = self.u(t)
@@ -108,9 +104,6 @@ class Saturation(Shape):
     def parameters(self, *p: Any) -> list[Any]:
         return [p[0] / self.height, p[1] * self.width / self.height]
 
-    def pole(self, *p: float) -> float:
-        return -p[1] * self.width / p[0]
-
 
 class FixedRateLogistic(Shape):
     """1 / (a + b·e^(−x)), as 1 / (p₀ + p₁·e^(−t))."""
@@ -123,9 +116,6 @@ class FixedRateLogistic(Shape):
 
     def parameters(self, *p: Any) -> list[Any]:
         return [p[0] / self.height, p[1] * np.exp(self.centre) / self.height]
-
-    def pole(self, *p: float) -> float:
-        return self.centre + np.log(-p[1] / p[0])
 
     def centred(self, *p: float) -> tuple[str, ...]:
         return (f"1/({p[0] / self.height} + {p[1] / self.height}*np.exp(-{shifted(self.centre)}))",)

@@ -16,12 +16,15 @@ from .gauss_newton import Step, damped_step
 from .problem import Problem
 
 
-def blocked(problem: Problem, p: Array, direction: Any) -> Array:
-    """Mark the parameters that are on a bound, and would cross it by going in this direction."""
+def on_bounds(problem: Problem, p: Array) -> Array:
+    """1 for each parameter that is on its upper bound, −1 on its lower, and otherwise 0."""
     low, high = problem.bounds or (-np.inf, np.inf)
-    above = (p >= high) & (direction > 0)
-    below = (p <= low) & (direction < 0)
-    return above | below
+    return 1 * (p >= high) - (p <= low)
+
+
+def blocked(problem: Problem, p: Array, direction: Array) -> Array:
+    """Mark the parameters that would cross their bound by going in this direction."""
+    return on_bounds(problem, p) * direction > 0
 
 
 def feasible_step(problem: Problem, p: Array, r: Array, damping: Any) -> Step:

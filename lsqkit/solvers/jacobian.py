@@ -2,23 +2,17 @@
 
     forward difference   (f(p + h) − f(p)) / h          about 8 digits
     central difference   (f(p + h) − f(p − h)) / 2h     about 11 digits, at twice the cost
-    complex step         Im f(p + ih) / h               every digit, but not every f allows it
 
-A fixed parameter gets a column of zeros, and no step leaves the bounds. Set both before calling `rough` or `fine`.
+A fixed parameter gets a column of zeros, and no step leaves the bounds. Set both before calling `rough`.
 
-References: Nocedal and Wright, Numerical Optimization, chapter 8; Squire and Trapp (1998), SIAM Review 40, 110–112.
-Lesson 05 teaches the Jacobian.
+Reference: Nocedal and Wright, Numerical Optimization, chapter 8. Lesson 05 teaches the Jacobian.
 """
-
-from functools import partial
 
 import numpy as np
 
 from lsqkit.common import Array
 
-from .precision.derivatives import best_steps, with_complex_steps
-from .problem import LARGE, ROUNDING, Problem
-from .rank import USABLE
+from .problem import LARGE, Problem
 
 FORWARD_STEP = 2.4  # times the root of the curve's rounding error, where that error and the curvature's balance
 FORWARD_ERROR = 1e-9  # the least that a forward difference can hope for
@@ -32,29 +26,12 @@ def rough(problem: Problem) -> Problem:
 
     def jacobian(x: Array, p: Array) -> list[Array]:
         steps = share * np.where(p, p, 1)
-        return _differences(problem, steps, central, x, p)
+        return differences(problem, steps, central, x, p)
 
-    return problem._replace(
-        jacobian=jacobian,
-        jacobian_error=FORWARD_ERROR,
-    )
+    return problem._replace(jacobian=jacobian, jacobian_error=FORWARD_ERROR)
 
 
-def fine(problem: Problem, p: Array) -> Problem:
-    """Give the problem a Jacobian that is as accurate as can be near p."""
-    few = problem.sample(256)
-    steps, errors = best_steps(few, p)
-    jacobian = partial(_differences, few, steps, True)
-    if few.far_from_origin():  # columns are then so alike that their differences need every digit
-        usual = np.array(jacobian(few.x, p))
-        exact = with_complex_steps(problem, few, p, usual)
-        if exact:
-            return exact
-    worst = errors[errors < USABLE].max(initial=ROUNDING / 10)
-    return problem._replace(jacobian=jacobian, jacobian_error=10 * worst, errors=errors)
-
-
-def _differences(
+def differences(
     problem: Problem,
     steps: Array,
     central: bool,
@@ -62,34 +39,22 @@ def _differences(
     p: Array,
 ) -> list[Array]:
     """The forward or central difference by each parameter, and last the curve."""
+    size = p.shape[1]
     upper = problem.clip(p + steps)
     lower = problem.clip(p - steps * central)
-    tables = [p]
-    ends = []  # for each parameter, which two tables to take the difference of
-    for j in range(p.shape[1]):
-        above = below = 0
-        if j in problem.linear:  # along a straight line, the longest step is best
-            upper[:, j] += LARGE * (1 + abs(p[:, j]))
-            lower[:, j] = p[:, j]
-        if j not in problem.fixed:
-            above = len(tables)
-            tables.append(_changed(p, j, upper))
-            if central and j not in problem.linear:
-                below = len(tables)
-                tables.append(_changed(p, j, lower))
-        ends.append((above, below))
-    curves = problem.curves(x, tables)
-    widths = (upper - lower).T[:, :, None]
+    for j in problem.linear:  # along a straight line, the longest step is best
+        upper[:, j] += LARGE * (1 + abs(p[:, j]))
+        lower[:, j] = p[:, j]
+
+    # Move one parameter at a time, up and then down. Where it does not move, the curve itself will do.
+    alone = np.eye(size)[:, None]
+    tables = np.where(alone, [[upper], [lower]], p)
+    moved = (tables != p).any(axis=(2, 3))
+    moved[:, problem.fixed] = False
+    curve, *others = problem.curves(x, [p, *tables[moved]])
+    ends = dict(zip(np.flatnonzero(moved).tolist(), others))
     columns = []
-    for (above, below), width in zip(ends, widths):
-        column = curves[above] - curves[below]
-        column /= width
-        columns.append(column)
-    return [*columns, curves[0]]
-
-
-def _changed(p: Array, j: int, other: Array) -> Array:
-    """p, with parameter j taken from another table."""
-    p = p.copy()
-    p[:, j] = other[:, j]
-    return p
+    for j, width in enumerate((upper - lower).T):
+        rise = ends.get(j, curve) - ends.get(size + j, curve)
+        columns.append(rise / width[:, None])
+    return [*columns, curve]

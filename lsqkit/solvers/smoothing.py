@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, Progress
 
 from .qr import blocks
 
@@ -73,21 +73,7 @@ def _sweep(gaps: Array, y: Array, noises: Array) -> Iterator[tuple[float, ...]]:
 def _filter(gaps: Array, y: Array, noise: Array) -> Array:
     """The states of a sweep, one to a column."""
     values = chain.from_iterable(_sweep(gaps, y, noise))
-    states = np.fromiter(values, float, 5 * len(y))
-    return states.reshape(-1, 5).T
-
-
-def smooth(gaps: Array, y: Array, weights: Array, penalty: float) -> Array:
-    """Return three rows: the residuals y − g, the slopes g′, and the slack, which is 1 − leverage."""
-    noise = np.clip(penalty, *PENALTIES) / weights
-    forward = _filter(gaps, y, noise)
-    backward = _filter(gaps[::-1], y[::-1], noise[::-1])[:, ::-1]
-    result = np.empty((3, len(y)))
-    for block in blocks(len(y)):
-        left = State(*forward[:, block])
-        right = State(*backward[:, block])
-        result[:, block] = _meet(left, right, y[block], noise[block])
-    return result
+    return np.fromiter(values, float, 5 * len(y)).reshape(-1, 5).T
 
 
 def _meet(left: State, right: State, y: Array, noise: Array) -> list[Array]:
@@ -113,73 +99,82 @@ def _meet(left: State, right: State, y: Array, noise: Array) -> list[Array]:
     return [residual, slope, share * precision / with_point]
 
 
-def extrapolate(gaps: Array, y: Array, weights: Array, penalty: float) -> tuple[Array, Array]:
-    """The height and slope, at each point, of the straight tail of the spline that is fitted to those before it."""
-    noise = np.clip(penalty, *PENALTIES) / weights
-    state = State(*_filter(gaps, y, noise))
-    slope = state.information / state.precision
-    return state.level + state.lag * slope, slope
+class Smoother(NamedTuple):
+    """Points by rising x, with y of about size 1."""
 
+    gaps: Array
+    y: Array
+    weights: Array
 
-def best_penalty(gaps: Array, y: Array, weights: Array) -> float:
-    """Minimise the generalised cross-validation score, Σ weights·r² / (1 − mean leverage)², for y of about size 1.
+    def noise(self, penalty: float) -> Array:
+        least, most = PENALTIES
+        return min(np.fmax(penalty, least), most) / self.weights
 
-    The search stops where the curve all but interpolates at the typical gap. Below that, the score rests on the few
-    closest pairs of points, and is often least by luck.
-    """
-    from scipy.optimize import minimize_scalar
+    def smooth(self, penalty: float) -> Array:
+        """Return three rows: the residuals y − g, the slopes g′, and the slack, which is 1 − leverage."""
+        gaps, y, _ = self
+        noise = self.noise(penalty)
+        forward = _filter(gaps, y, noise)
+        backward = _filter(gaps[::-1], y[::-1], noise[::-1])[:, ::-1]
+        result = np.empty((3, len(y)))
+        for block in blocks(len(y)):
+            left = State(*forward[:, block])
+            right = State(*backward[:, block])
+            result[:, block] = _meet(left, right, y[block], noise[block])
+        return result
 
-    n = len(y)
-    if n > AVERAGE_ABOVE:
-        penalty = _penalty_from_runs(gaps, y, weights)
-        if penalty:
-            return penalty
-        step = 2.0  # in powers of ten; more points give a smoother score
-    else:
-        step = 1 if n > 200 else 0.5
-    typical = np.median(weights)
+    def extrapolate(self, penalty: float) -> Array:
+        """The height and slope, at each point, of the straight tail of the spline that is fitted to those before it."""
+        level, lag, _, information, precision = _filter(self.gaps, self.y, self.noise(penalty))
+        slope = information / precision
+        return np.array([level + lag * slope, slope])
 
-    def sse_and_score(exponent: float) -> tuple[float, float]:
-        residuals, _, slack = smooth(gaps, y, weights, 10.0**exponent)
-        sse = weights @ residuals**2
-        sse += ROUNDING * n * typical
-        return sse, sse / slack.mean() ** 2
+    def best_penalty(self) -> float:
+        """Minimise the generalised cross-validation score, Σ weights·r² / (1 − mean leverage)².
 
-    low = 3 * math.log10(np.median(gaps)) + math.log10(typical) - 2
-    high = math.log10(weights.sum()) + 1
-    best = low
-    least = math.inf
-    for exponent in np.arange(low, high + step, step):
-        sse, score = sse_and_score(exponent)
-        if score < least:
-            best = exponent
-            least = score
-        if sse > least:  # the sum of squares only grows from here, and the score is never below it
-            break
-    found = minimize_scalar(
-        lambda exponent: sse_and_score(exponent)[1],
-        bounds=(max(best - step, low), best + step),
-        options={"xatol": 0.005 * step**2},
-    )
-    if found.fun < least:
-        best = found.x
-    return float(10**best)
+        The search stops where the curve all but interpolates at the typical gap. Below that, the score rests on the few
+        closest pairs of points, and is often least by luck.
+        """
+        from scipy.optimize import minimize_scalar
 
+        gaps, y, weights = self
+        step = 1 if len(y) > 200 else 0.5  # in powers of ten; more points give a smoother score
+        if len(y) > AVERAGE_ABOVE:
+            if penalty := self._penalty_from_runs():
+                return penalty
+            step = 2
+        typical = np.median(weights)
+        tried = {}  # the score and the sum of squares, by the penalty's exponent
 
-def _penalty_from_runs(gaps: Array, y: Array, weights: Array) -> float | None:
-    """Averaging short runs of points leaves the best penalty as it was, if the averages still show the whole curve."""
-    n = len(y)
-    x = np.append(0, gaps.cumsum())
-    starts = np.arange(0, n, 2 * n // AVERAGE_ABOVE)
-    totals = np.add.reduceat(weights, starts)
-    places = np.add.reduceat(weights * x, starts) / totals
-    means = np.add.reduceat(weights * y, starts) / totals
-    runs = np.diff(places), means, totals
-    penalty = best_penalty(*runs)
-    residuals, _, slack = smooth(*runs, penalty)
-    r = y - np.interp(x, places, means - residuals)
-    r *= np.sqrt(weights)
-    only_noise = r[1:] @ r[:-1] < 3 * (r @ r) / math.sqrt(n)  # or neighbours would be alike
-    if only_noise and slack.mean() > LEAST_SLACK:
-        return penalty
-    return None
+        def score(exponent: float) -> float:
+            residuals, _, slack = self.smooth(10.0**exponent)
+            sse = weights @ residuals**2 + ROUNDING * len(y) * typical
+            tried[exponent] = sse / slack.mean() ** 2, sse
+            progress.tick()
+            return tried[exponent][0]
+
+        low = 3 * math.log10(np.median(gaps)) + math.log10(typical) - 2
+        high = math.log10(weights.sum()) + 1
+        with Progress("Choosing the penalty, trials") as progress:
+            for exponent in np.arange(low, high + step, step):
+                score(exponent)
+                best = min(tried, key=tried.__getitem__)
+                if tried[exponent][1] > tried[best][0]:  # the sum only grows from here, and no score is below it
+                    break
+            minimize_scalar(score, bounds=(max(best - step, low), best + step), options={"xatol": 0.005 * step**2})
+        return 10.0 ** min(tried, key=tried.__getitem__)
+
+    def _penalty_from_runs(self) -> float | None:
+        """Averaging short runs of points leaves the best penalty as it was, if the averages show the whole curve."""
+        gaps, y, weights = self
+        n = len(y)
+        x = np.append(0, gaps.cumsum())
+        run = np.arange(n) // (2 * n // AVERAGE_ABOVE)
+        totals = np.bincount(run, weights)
+        places = np.bincount(run, weights * x) / totals
+        runs = Smoother(np.diff(places), np.bincount(run, weights * y) / totals, totals)
+        penalty = runs.best_penalty()
+        residuals, _, slack = runs.smooth(penalty)
+        r = np.sqrt(weights) * (y - np.interp(x, places, runs.y - residuals))
+        only_noise = r[1:] @ r[:-1] < 3 * (r @ r) / math.sqrt(n)  # or neighbours would be alike
+        return penalty if only_noise and slack.mean() > LEAST_SLACK else None

@@ -14,11 +14,9 @@ import numpy as np
 
 from lsqkit.common import Array
 
-from .absolute import least_absolute
-from .bounds import advance, blocked
+from .bounds import advance, blocked, on_bounds
 from .levenberg_marquardt import GOOD_GAIN
 from .linear import CRITERIA
-from .minimax import minimax
 from .precision.refinement import SOLVERS
 from .problem import ROUNDING, Descent, Problem
 from .qr import blocks, r_factor
@@ -76,8 +74,7 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
 def _feasible_step(criterion: str, problem: Problem, p: Array, radius: float) -> BoxedStep:
     """Hold every parameter that is on a bound, or release one of them, whichever promises most."""
     system = problem.system(problem.jacobian, p)[:, 0]
-    on_bound = blocked(problem, p[0], 1) | blocked(problem, p[0], -1)
-    bounded = np.flatnonzero(on_bound).tolist()
+    bounded = np.flatnonzero(on_bounds(problem, p)).tolist()
     steps = []
     for released in None, *bounded:
         held = [j for j in bounded if j != released]
@@ -94,23 +91,21 @@ def _boxed_step(criterion: str, system: Array, radius: float, jacobian_error: fl
     score = CRITERIA[criterion]
     terms = system[:-1]
     residuals = system[-1]
-    finite = np.isfinite(system).all()
-    if not (finite and terms.any() and residuals.any()):
+    if not (np.isfinite(system).all() and terms.any() and residuals.any()):
         return BoxedStep(np.zeros(len(terms)), 0, 0)
     r = r_factor(system[:, block] for block in blocks(len(residuals)))
     root = resolve(r, jacobian_error / CLEAR)[0].T
     q = root @ terms
-    box = np.eye(len(root))
     if radius == math.inf:
-        c = SOLVERS[criterion](q, residuals)
+        wall = edge = 0.0
     elif criterion == "absolute":  # |c − radius| + |c + radius| is flat inside the box and steep outside it
         wall = math.sqrt(len(residuals))
-        edges = np.full(2 * len(box), wall * radius)
-        walled = np.hstack([q, wall * box, -wall * box])
-        c = least_absolute(walled, np.append(residuals, edges))
-    else:  # an extra residual for each term, which becomes the largest where the term leaves the box
+        edge = wall * radius
+    else:  # an extra residual, which becomes the largest where its term leaves the box
         wall = score(residuals) / radius
-        walled = np.hstack([q, wall * box])
-        c = minimax(walled, np.pad(residuals, (0, len(box))))
+        edge = 0
+    box = wall * np.eye(len(q))
+    edges = [edge] * 2 * len(q)
+    c = SOLVERS[criterion](np.hstack([q, box, -box]), np.append(residuals, edges))
     promise = score(residuals) - score(residuals - c @ q)
     return BoxedStep(c @ root, abs(c).max(), promise)
