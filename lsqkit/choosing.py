@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import text
-from .common import Array, FitError, Progress, standardised
-from .fitting import intervals, quietly, resampling
+from .common import Array, FitError, Progress
+from .fitting import intervals, quietly
 from .fitting.fit import as_model
-from .fitting.resampling import Backtest
 from .fitting.result import Fit
+from .fitting.validation import Backtest, leave_one_out, rms
 from .models import line, rung
-from .models.base import Curve, Model, Task
+from .models.base import Model
 from .models.regression import Regression
 from .models.scales import Scale
 from .points import Points, check_points, terms_of
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 LADDER = (3, 2, 1, 0.5, 0, -0.5, -1, -2)
 LONG_NOTE = 25  # characters, beyond which a note goes below the table
 NESTED = 1e-6  # what a larger model may leave unexplained of a smaller one's curve, through rounding alone
+FORECAST = ["forecast", "low", "high"]
+Row = dict[str, Any]  # of a comparison, by column
 
 
 @quietly
@@ -35,19 +37,19 @@ def ladder(x: Any, y: Any, *, data: Any = None) -> Table:
     as_model(line, points).check(points)
     x_scales, x_outside = _rungs(points.x, "x")
     y_scales, y_outside = _rungs(points.y, "y")
-    totals = [np.var(scale.forward(points.y)) * len(points.y) if np.ptp(points.y) else np.nan for scale in y_scales]
     rows = []
     poles = []
     with Progress("Pairs of rungs") as progress:
         for x_scale in x_scales:
             moved = points._replace(x=x_scale.forward(points.x))
-            for y_scale, total in zip(y_scales, totals):
+            for y_scale in y_scales:
                 fit = Fit.of(moved, rung(y=y_scale.power))
                 progress.tick()
                 if fit.curve.warnings:
                     poles.append(f"{y_scale.label('y')} against {x_scale.label('x')}")
                 else:
-                    r = np.sign(fit.params["slope"]) * np.sqrt(np.maximum(1 - fit.objective / total, 0))
+                    slope = fit.params["slope"]
+                    r = slope / np.hypot(slope, fit.stderr["slope"] * fit.dof**0.5 if fit.dof else 0)  # t / √(t² + dof)
                     rows.append((x_scale.power, y_scale.power, fit.rmse, r))
     left_out = {"the data lie outside their domain": x_outside + y_outside, "the curve would cross a pole": poles}
     notes = ["rmse is in y itself. Each r is on its own scales, so r cannot rank them."]
@@ -84,52 +86,49 @@ def f_test(smaller: Fit, larger: Fit) -> FTest:
     for fit in (smaller, larger):
         if not isinstance(fit, Fit) or fit.criterion != "squares" or not fit.params:
             raise FitError('f_test takes two fits that have parameters, made with criterion="squares".')
+    small_table, x_small = _matched(smaller.points, larger.points)
+    large_table, x_large = _matched(larger.points, smaller.points)
+    if not np.array_equal(small_table, large_table):
+        raise FitError(
+            "f_test needs two fits to the same points, with the same error bars or weights, but these fits have "
+            f"different points ({len(x_small):,} and {len(x_large):,} of them). Look for rows with a missing value."
+        )
     extra = smaller.dof - larger.dof
-    rows = _matching_rows(smaller.points, larger.points)
     if extra <= 0 or larger.dof <= 0:
         raise FitError("f_test takes the smaller fit first. The larger needs more parameters, and fewer than points.")
-    if not _nested(smaller, larger, *rows):
+    if not _nested(smaller, larger, x_small, x_large):
         raise FitError(f"{smaller.model.name} is not nested in {larger.model.name}, as a special case. Use compare.")
     statistic = float(np.divide(max(smaller.objective - larger.objective, 0) / extra, larger.objective / larger.dof))
     return FTest(statistic, float(fdtrc(extra, larger.dof, statistic)), (extra, larger.dof))
 
 
-def _matching_rows(first: Points, second: Points) -> list[Array]:
-    """An order for each set of points in which they are the same, as far as they share columns."""
-    names = [[predictor.name.casefold() for predictor in points.predictors] for points in (first, second)]
-    if not first.several and not second.several:
-        names = [["x"], ["x"]]
-    tables = []
-    orders = []
-    for points, own in zip((first, second), names):
-        columns = [np.atleast_2d(points.x.T)[own.index(name)] for name in names[0] if name in names[1]]
-        bars = [bars for bars in (points.sigma, points.sigma_x) if bars is not None]
-        table = np.array([*columns, points.y, *bars])
-        orders.append(np.lexsort(table))
-        tables.append(table[:, orders[-1]])
-    if not np.array_equal(tables[0], tables[1]):
-        raise FitError(
-            "f_test needs two fits to the same points, with the same error bars or weights, but these fits have "
-            f"different points ({len(first.y):,} and {len(second.y):,} of them). Look for rows with a missing value."
-        )
-    return orders
+def _matched(points: Points, other: Points) -> tuple[Array, Array]:
+    """Sort the points by what they should share with the others: y, error bars and columns. Return that, and x."""
+    columns = _columns(points)
+    shared = columns.keys() & _columns(other) if points.several or other.several else columns
+    bars = [bars for bars in (points.sigma, points.sigma_x) if bars is not None]
+    table = np.array([points.y, *bars, *map(columns.get, sorted(shared))])
+    order = np.lexsort(table)
+    return table[:, order], points.x[order]
 
 
-def _nested(smaller: Fit, larger: Fit, small_rows: Array, large_rows: Array) -> bool:
+def _columns(points: Points) -> dict[str, Array]:
+    return {predictor.name.casefold(): x for predictor, x in zip(points.predictors, np.atleast_2d(points.x.T))}
+
+
+def _nested(smaller: Fit, larger: Fit, x_small: Array, x_large: Array) -> bool:
     """Can the larger model make every curve of the smaller? If it is nonlinear, it must at least fit as well."""
     if smaller.model.scale != larger.model.scale or larger.objective > smaller.objective * (1 + NESTED):
         return False
     if not larger.model.linear:
         return True
-    x_small = smaller.points.x[small_rows]
-    x_large = larger.points.x[large_rows]
     terms = larger.curve.modes(x_large).T
     # The larger's terms must span the smaller's, and also the gap between the curves, where fixed values show.
     targets = np.vstack([smaller.curve.modes(x_small), larger.curve.value(x_large)]).T
-    allowed = NESTED * np.abs(targets).max(axis=0)
+    allowed = NESTED * abs(targets).max(axis=0)
     targets[:, -1] -= smaller.curve.value(x_small)
     left = targets - terms @ np.linalg.lstsq(terms, targets)[0]
-    return bool((np.abs(left) <= allowed).all())
+    return (abs(left) <= allowed).all()
 
 
 class Comparison(Table):
@@ -149,29 +148,6 @@ class Comparison(Table):
         long = list(dict.fromkeys(row[-1] for row in rows if len(row[-1]) > LONG_NOTE))
         rows = [[*row[:-1], f"[{long.index(row[-1]) + 1}]" if row[-1] in long else row[-1]] for row in rows]
         return rows, notes + [f"[{number}] {note.removesuffix('.')}." for number, note in enumerate(long, 1)]
-
-
-class Baseline(Model):
-    """No model at all: carry on along the line through the mean y at the last two distinct x."""
-
-    name = "baseline"
-    parameters = ("level", "slope")
-
-    def solve(self, task: Task) -> Curve:
-        return Curve(lambda at: _carry_on(task.x, task.y, np.array([len(task.x)]), at), {}, 2)
-
-    def forecasts(self, curve: Curve, task: Task, ends: Array, at: Array) -> Array:
-        return _carry_on(task.x, task.y, ends, at)
-
-
-def _carry_on(x: Array, y: Array, ends: Array, at: Array) -> Array:
-    """The baseline's forecasts from the first `ends` points, which are in order."""
-    before_last = x.searchsorted(x[ends[0] - 1]) - 1
-    rows = slice(x.searchsorted(x[before_last]), ends[-1])
-    places, group = np.unique(x[rows], return_inverse=True)
-    means = np.bincount(group, y[rows]) / np.bincount(group)
-    last = places.searchsorted(x[ends - 1])
-    return means[last] + (np.diff(means) / np.diff(places))[last - 1] * (at - places[last])
 
 
 @quietly
@@ -194,76 +170,90 @@ def compare(
         raise FitError("at takes one finite value. For several, call predict on one of the table's .fits.")
     points = given.in_order()
 
-    scores = ["rmse", "aicc", "loo_rmse"]
-    baseline: Model = Baseline()
+    backtest = None
     if points.several:
         if horizon != 1:
             raise FitError("horizon cannot be combined with several predictors, which have no order to backtest in.")
         columns = dict.fromkeys(predictor.name for predictor in points.predictors)
         models = [Regression(terms_of(m, columns), points) if isinstance(m, list | tuple) else m for m in models]
-        baseline = Regression([], points)
-        baseline.name = Baseline.name
-        backtest = None
+        models.append(Regression([], points))
         notes = ["The baseline is the mean."]
     else:
         backtest = Backtest(points, horizon)
-        scores.append("backtest_rmse")
         notes = [f"The backtest forecasts {horizon} ahead from {len(backtest.ends):,} growing windows."]
         if backtest.estimated:
             notes.append("Most update the last refit, and are checked against the next.")
     with Progress("Comparing, refits") as progress:
-        rows = [_score(as_model(model, points), points, backtest, at, progress) for model in [*models, baseline]]
+        rows = [_row(as_model(model, points), points, backtest, where, progress) for model in models]
+    if backtest:
+        rows.append(_baseline(backtest, where))
+    rows[-1]["model"] = "baseline"
 
-    units = dict.fromkeys(["forecast", "low", "high"], points.y_unit)
+    names = ["model", "rmse", "aicc", "loo_rmse"]
+    if backtest:
+        names.append("backtest_rmse")
+    units = dict.fromkeys(FORECAST, points.y_unit)
     if sigma is None:
         units |= dict.fromkeys(["rmse", "loo_rmse", "backtest_rmse"], points.y_unit)
     else:
         notes.append("Errors are in units of the error bars.")
     if at is not None:
-        scores += ["forecast", "low", "high"]
+        names += FORECAST
         notes.append(f"Forecasts are for {points.show(points.predictors, where[0])}, with 95% intervals.")
         notes += {note for row in rows if "fit" in row for note in intervals.extrapolation(row["fit"], where)}
-    cells = {name: [row.get(name, np.nan) for row in rows] for name in ["model", *scores, "note"]}
+    cells = {name: [row.get(name, np.nan) for row in rows] for name in [*names, "note"]}
     table = Comparison(cells, units, " ".join(notes))
     table.fits = tuple(replace(row["fit"], points=given) if "fit" in row else None for row in rows[:-1])
     return table
 
 
-def _score(model: Model, points: Points, backtest: Backtest | None, at: Any, progress: Progress) -> dict[str, Any]:
+def _row(model: Model, points: Points, backtest: Backtest | None, where: Array, progress: Progress) -> Row:
     """One row of the comparison. A score that fails stays NaN, and the row's note says why."""
     try:
         fit = Fit.of(points, model)
     except FitError as error:
         return {"model": model.name, "note": str(error)}
-    row: dict[str, Any] = {"model": model.name, "fit": fit}
+    progress.tick()
+    row: Row = {"model": model.name, "fit": fit, "rmse": rms(fit.residuals, points.sigma), "aicc": fit.aicc}
     notes = list(fit.curve.warnings)
-    if isinstance(model, Baseline):
-        notes.append("repeats the last change")
-    else:
-        row["rmse"] = resampling.rms(standardised(fit.residuals, points.sigma))
-        row["aicc"] = fit.aicc
-        if reason := intervals.why_no_aicc(fit):
-            notes.append(f"No AICc{' or interval' if at is not None and intervals.why_none(fit) else ''}: {reason}")
-        try:
-            row["loo_rmse"], estimated = resampling.leave_one_out(fit, progress)
-            if estimated:
-                notes.append("Leave-one-out refits the influential points, and goes by leverage for the rest")
-        except FitError as error:
-            notes.append(f"No leave-one-out: {error}")
+    if reason := fit.why_no_aicc:
+        notes.append(f"No AICc{' or interval' if len(where) and fit.why_none else ''}: {reason}")
+    try:
+        row["loo_rmse"], estimated = leave_one_out(fit, progress)
+        if estimated:
+            notes.append("Leave-one-out refits the influential points, and goes by leverage for the rest")
+    except FitError as error:
+        notes.append(f"No leave-one-out: {error}")
     try:
         if backtest:
-            row["backtest_rmse"] = backtest.score(model, progress)
+            row["backtest_rmse"] = backtest.score(backtest.forecasts(model, progress))
     except FitError as error:
         notes.append(f"No backtest: {error}")
     if np.isnan(row.get("loo_rmse", 0) + row.get("backtest_rmse", 0)):
         notes.append("A refitted curve has no value at a point that it must predict")
-    if at is not None:
-        x = points.locate(at)[0]
-        row["forecast"] = fit.evaluate(x)[0]
-        notes += intervals.caveats(fit, x)
+    if len(where):
+        notes += intervals.caveats(fit, where)
         try:
-            forecast = fit.predict(at)
-            row["low"], row["high"] = np.ravel([forecast.low, forecast.high])
+            ends = intervals.limits(fit, where, 0.95, intervals.reading_error(fit, None, ()))
         except FitError:
+            ends = fit.evaluate(where)
             notes.append("No interval: the new reading needs an error bar, so call predict(x, sigma=...) on its fit")
+        row.update(zip(FORECAST, ends.flat))
     return {**row, "note": ". ".join(note.removesuffix(".") for note in notes)}
+
+
+def _baseline(backtest: Backtest, where: Array) -> Row:
+    """No model at all: carry on along the line through the mean y at the last two distinct x."""
+    points = backtest.points
+    places, group = np.unique(points.x, return_inverse=True)
+    means = np.bincount(group, points.y) / np.bincount(group)
+    slopes = np.append(np.nan, np.diff(means) / np.diff(places))
+
+    def carry_on(last: Array | int, x: Array) -> Array:
+        return means[last] + slopes[last] * (x - places[last])
+
+    score = backtest.score(carry_on(group[backtest.ends - 1], points.x[backtest.targets]))
+    note = "repeats the last change"
+    if np.isnan(score):
+        note += ". No backtest: There are too few distinct x to look so far ahead"
+    return {"backtest_rmse": score, "note": note, **dict(zip(FORECAST, carry_on(-1, where)))}

@@ -214,5 +214,22 @@ def test_a_decay_with_next_to_no_background_is_fitted_and_profiled():
 def test_a_group_with_no_counts_has_a_finite_upper_limit():
     fit = lk.fit(["g"], [0, 3, 0, 4, 0, 2, 0, 5], data={"g": ["a", "b"] * 4}, criterion="poisson")
     assert fit.confint()["intercept"][1] == pytest.approx(stats.chi2.ppf(0.95, 1) / 8, rel=1e-3)  # deviance = 2nμ
-    assert "rests on a count of 0" in str(fit)
+    assert "rests on a count of 0" in str(fit) and "to 0.48" in str(fit)
     assert "rests on" not in str(lk.fit([0, 1, 2, 3], [0, 2, 5, 5], models.proportional, criterion="poisson"))
+
+
+def test_a_curve_that_rests_on_zero_claims_no_linear_errors():
+    x = np.arange(30.0)
+    fit = lk.fit(x, np.random.default_rng(1).poisson(np.maximum(8 - 0.4 * x, 0)), criterion="poisson")
+    assert np.isnan(list(fit.stderr.values())).all() and np.isfinite(list(fit.confint().values())).all()
+    for found in (fit.band(28), fit.predict(28), fit.inverse(1), fit.derive(lambda slope: 2 * slope)):
+        assert np.isfinite(found.value) and np.isnan([found.low, found.high]).all()
+        assert "rests on a count of 0" in repr(found)
+
+
+def test_a_tail_that_only_nears_zero_keeps_its_errors():
+    x = np.arange(100.0)
+    counts = np.random.default_rng(0).poisson(200 * np.exp(-0.5 * x))
+    fit = lk.fit(x, counts, models.exponential, criterion="poisson")
+    terms = np.c_[np.ones(100), x]
+    assert fit.stderr["b"] == pytest.approx(np.linalg.inv(terms.T * fit(x) @ terms)[1, 1] ** 0.5, rel=1e-3)

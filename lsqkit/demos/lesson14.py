@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 import lsqkit as lk
 from lsqkit.common import Array, FitError
 from lsqkit.demos.drawing import across, grips, limits, points_of, set_scene, slider, with_unit
-from lsqkit.fitting.intervals import critical_value
 from lsqkit.points import Points
 from lsqkit.showing.plots import BLUE, GREEN, GREY, ORANGE, PINK
 from lsqkit.showing.sliders import Demo, explore
@@ -178,7 +177,7 @@ def _floor_of(best: lk.Fit, y: Array) -> float:
 
 
 def _allowed_rise(best: lk.Fit) -> float:
-    return float(critical_value(best, 0.95) * best.residual_sd) ** 2
+    return float(best.critical_value(0.95) * best.residual_sd) ** 2
 
 
 def _parabola(best: lk.Fit, floors: Array) -> Array:

@@ -1,8 +1,7 @@
 """Inverse prediction: the x that gave a reading, and the range of x whose prediction intervals hold that reading."""
 
-from collections.abc import Callable
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,25 +9,22 @@ from lsqkit import text
 from lsqkit.common import Array, FitError, Map
 from lsqkit.points import Points
 
-from . import intervals, quietly
-
-if TYPE_CHECKING:
-    from .result import Fit
+from . import quietly
+from .estimate import Estimate
+from .intervals import Interval, described, reading_error
 
 CELLS = 4000  # the span is cut into so many, and the curve is taken to turn at most once in each
 TOUCHING = 1e-6  # the curve touches a reading that it misses by this share of its change over a cell...
-ROUNDING = 1e-15  # ...or by this share of its value
+ROUNDING = 1e-15  # ...or by this share of its value. Two x that differ by this share are the same, too
 SAME_ROOT = 0.01  # roots within this share of a cell are one, found twice
 SAMPLE = 2000  # points enough to show where the data are dense
-HALVINGS = 48  # enough to shrink a cell to the last digit of x
-DISTANCES = np.geomspace(1e-3, 1e9, 100)  # at which to look for a limit, in spans of x. Beyond these it is infinite
-Condition = Map
+STRIDES = np.geomspace(1e-3, 1e9, 120)  # in looking for a limit, in spans of x. Beyond these it is infinite
 
 
 @quietly
 def inverse(
-    fit: "Fit", y: Any, level: float = 0.95, sigma: Any = None, within: Any = None, readings: int = 1
-) -> intervals.Interval:
+    fit: Estimate, y: Any, level: float = 0.95, sigma: Any = None, within: Any = None, readings: int = 1
+) -> Interval:
     """The x that gave y, a mean of so many `readings`. It is sought in the data's range, or `within=(a, b)`."""
     points = fit.points
     if points.several:
@@ -41,28 +37,24 @@ def inverse(
     span = points.x if within is None else points.from_user(within)
     if within is not None and not (span.shape == (2,) and 0 < np.ptp(span) < np.inf):
         raise FitError(f"within must be two different, finite values of {points.x_name}, not {within!r}.")
-    critical = intervals.critical_value(fit, level)
-    sigmas = intervals.new_sigma(fit, sigma, given.shape)
+    critical = fit.critical_value(level)
+    noise = reading_error(fit, sigma, given.shape)
     targets = fit.model.scale.forward(given.ravel())
 
-    def holds(x: Array, rows: Array) -> Array:
-        """Does the prediction interval at each x hold its reading?"""
-        centre = fit.curve.value(x)
-        noise = intervals.reading_error(fit, centre, None if sigmas is None else sigmas[rows]) / np.sqrt(int(readings))
-        return np.abs(centre - targets[rows]) <= critical * np.hypot(intervals.curve_error(fit, x), noise)
+    def holds(x: Array) -> Array:
+        """Does the prediction interval at each x hold its reading? There is a row of x for each side of the roots."""
+        centre = fit.curve.value(x.ravel()).reshape(x.shape)
+        error = fit.scatter * np.sqrt(fit.variance(x.ravel())).reshape(x.shape)
+        return abs(centre - targets) <= critical * np.hypot(error, noise(centre) / readings**0.5)
 
-    ends = np.full((3, given.size), np.nan)
-    known = np.flatnonzero(~np.isnan(given))
-    roots = _roots(fit, given.ravel()[known], grid_over(points, span, CELLS + 1))
-    ends[0, known] = roots
-    if not intervals.why_none(fit):
-        width = np.ptp(span) or abs(span[0]) or 1
-        ends[1:, known] = _limits(holds, roots, known, -width), _limits(holds, roots, known, width)
+    roots = _roots(fit, given.ravel(), grid_over(points, span, CELLS + 1))
+    far = np.nan if fit.why_no_errors else np.inf
+    width = np.ptp(span) or abs(span[0]) or 1
+    ends = np.vstack([roots, _bisect(holds, roots, roots + [[-far], [far]], width)])
     what = f"the {points.x_name} that gave this {'reading' if readings == 1 else f'mean of {readings} readings'}"
     if np.isinf(ends).any():
         what += "; the data leave it unbounded"
-    shaped = [np.asarray(points.to_user(end.reshape(given.shape))) for end in ends]
-    return intervals.described(fit, ends[0], level, what, shaped)
+    return described(fit, roots, level, what, points.to_user(ends.reshape(3, *given.shape)))
 
 
 def grid_over(points: Points, span: Array, count: int) -> Array:
@@ -71,72 +63,61 @@ def grid_over(points: Points, span: Array, count: int) -> Array:
     return np.union1d(np.linspace(span.min(), span.max(), count), sample.clip(span.min(), span.max()))
 
 
-def _bisect(holds: Condition, inside: Array, outside: Array) -> Array:
-    """Close in on the first x at which each condition fails."""
-    for _ in range(HALVINGS):
-        middle = (inside + outside) / 2
-        good = holds(middle)
-        inside = np.where(good, middle, inside)
-        outside = np.where(good, outside, middle)
+def _bisect(holds: Map, inside: Array, outside: Array, width: float) -> Array:
+    """Close in on the first x at which each condition fails. No step passes a stride, so `outside` may be infinite."""
+    for stride in STRIDES * width:
+        gap = outside - inside
+        if not (abs(gap) > ROUNDING * abs(inside)).any():
+            break
+        x = inside + (gap / 2).clip(-stride, stride)
+        good = holds(x)
+        inside = np.where(good, x, inside)
+        outside = np.where(good, outside, x)
     return outside
 
 
-def _limits(holds: Callable[[Array, Array], Array], roots: Array, rows: Array, width: float) -> Array:
-    """Walk away from each root, on the side of `width`, to where the prediction interval lets go of the reading."""
-    inside = roots.copy()
-    outside = np.full(len(roots), width * np.inf)
-    for distance in DISTANCES * width:
-        walking = np.flatnonzero(np.isinf(outside))
-        if not len(walking):
-            break
-        x = roots[walking] + distance
-        good = holds(x, rows[walking])
-        inside[walking[good]] = x[good]
-        outside[walking[~good]] = x[~good]
-    return _bisect(lambda x: holds(x, rows), inside, outside)
-
-
-def _roots(fit: "Fit", readings: Array, grid: Array) -> Array:
+def _roots(fit: Estimate, readings: Array, grid: Array) -> Array:
     """For each reading, the one x on the span of the grid at which the curve equals it."""
     step = np.ptp(grid) / CELLS
     before, here, after = (fit.evaluate(grid + side * step) for side in (-1, 0, 1))
     shift = step / 2 * (before - after) / (before - 2 * here + after)  # to the turn of the parabola through the three
-    grid = np.union1d(grid, (grid + shift)[np.abs(shift) < step].clip(grid[0], grid[-1]))  # so no root hides in a turn
-    if len(grid) == 1:
-        grid = grid.repeat(2)
+    turns = (grid + shift)[abs(shift) < step].clip(grid[0], grid[-1])
+    grid = np.sort(np.r_[grid, turns, grid[-1]])  # so no root hides in a turn, and even a single x makes a cell
     values = fit.evaluate(grid)
 
     # Pair each cell with every reading that lies between the values at its two ends.
-    low, high = np.minimum(values[:-1], values[1:]), np.maximum(values[:-1], values[1:])
-    slack = np.nan_to_num(TOUCHING * (high - low) + ROUNDING * np.abs(high), posinf=0)
-    ordered, places = np.unique(readings, return_inverse=True)
-    first = ordered.searchsorted(low - slack)
-    counts = ordered.searchsorted(high + slack, "right") - first
-    cells = np.repeat(np.arange(len(low)), counts)
-    which = first[cells] + np.arange(len(cells)) - (counts.cumsum() - counts)[cells]
+    ends = np.array([values[:-1], values[1:]])
+    slack = np.nan_to_num(TOUCHING * np.ptp(ends, axis=0) + ROUNDING * abs(ends[1]), posinf=0)
+    readings, places = np.unique(readings, return_inverse=True)
+    first = readings.searchsorted(ends.min(axis=0) - slack)
+    counts = readings.searchsorted(ends.max(axis=0) + slack, "right") - first
+    cells = np.arange(len(counts)).repeat(counts)
+    which = first[cells] + np.arange(len(cells)) - cells.searchsorted(cells)
 
+    targets = readings[which]
     rising = values[cells + 1] > values[cells]
-    roots = _bisect(lambda x: (fit.evaluate(x) < ordered[which]) == rising, grid[cells], grid[cells + 1])
-    miss = np.abs(fit.evaluate(roots) - ordered[which])
-    real = miss <= np.abs(values[[cells, cells + 1]] - ordered[which]).min(axis=0) + slack[cells]  # and so not a pole
-    order = np.flatnonzero(real)[np.lexsort((miss[real], which[real]))]  # by reading, and the best root first
-    roots, which = roots[order], which[order]
+    roots = _bisect(lambda x: (fit.evaluate(x) < targets) == rising, grid[cells], grid[cells + 1], np.inf)
+    miss = abs(fit.evaluate(roots) - targets)
+    real = miss <= abs(ends[:, cells] - targets).min(axis=0) + slack[cells]  # and so not a pole
+    best_last = np.flatnonzero(real)[np.argsort(-miss[real])]
+    roots = roots[best_last]
+    which = which[best_last]
 
-    found, best = np.unique(which, return_index=True)
-    chosen = np.full(len(ordered), np.nan)
-    chosen[found] = roots[best]
-    others = np.abs(roots - chosen[which]) > SAME_ROOT * step
-    for i in [*np.flatnonzero(np.isnan(chosen)), *which[others]]:
-        raise FitError(_why_no_root(fit.points, ordered[i], roots[which == i], grid, values))
+    chosen = np.full(len(readings), np.nan)
+    chosen[which] = roots
+    missing = np.isnan(chosen) & ~np.isnan(readings)
+    for i in [*np.flatnonzero(missing), *which[abs(roots - chosen[which]) > SAME_ROOT * step]]:
+        raise FitError(_why_no_root(fit.points, readings[i], roots[which == i], grid, values))
     return chosen[places]
 
 
 def _why_no_root(points: Points, reading: float, roots: Array, grid: Array, values: Array) -> str:
     where = f"{points.y_name} = {reading:g} for {points.x_name} from {points.show_span(grid)}"
+    if np.isnan(values).all():
+        return f"The curve never reaches {where}: it is not defined there. Look further with within=(low, high)."
     if not len(roots):
-        covered = " to ".join(text.number(extreme.reduce(values)) for extreme in (np.fmin, np.fmax))
-        why = "it is not defined there" if np.isnan(values).all() else f"it runs from {covered}"
-        return f"The curve never reaches {where}: {why}. Look further with within=(low, high)."
+        covered = f"{text.number(np.nanmin(values))} to {text.number(np.nanmax(values))}"
+        return f"The curve never reaches {where}: it runs from {covered}. Look further with within=(low, high)."
     if len(roots) > len(grid) / 2:
         return f"The curve is flat, and stays at {where}, so the reading does not tell one x from another."
     shown = (text.number(root, 6) if points.origin is None else points.show_x(root) for root in np.sort(roots))

@@ -23,11 +23,11 @@ def shortest(formulas: Sequence[str], curve: Map, x: Array, tolerance: float) ->
     x = np.linspace(x.min(), x.max(), PLACES)
     y = curve(x)
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    allowed = tolerance * (np.ptp(y) or np.abs(y).max()) + ROUNDING * np.abs(y)
+    allowed = tolerance * (np.ptp(y) or abs(y).max()) + ROUNDING * abs(y)
     code = None
     for code in (_round(formula, digits) for formula in formulas for digits in range(5, 18)):
         # The formulas are the models' own text and numbers: nothing that a user wrote is evaluated.
-        if (np.abs(eval(code, {"x": x, "np": np, "inf": np.inf, "nan": np.nan}) - y) <= allowed).all():
+        if (abs(eval(code, {"x": x, "np": np, "inf": np.inf, "nan": np.nan}) - y) <= allowed).all():
             break
     return code
 

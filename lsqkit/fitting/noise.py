@@ -85,7 +85,7 @@ def _poisson(points: Points, model: Model, curve: Curve) -> Working:
     # steeply that all the other points together cannot gain by it, and the best curve stays at or above 0.
     steepness = np.where(fitted < 0, len(counts), 1)
     deviance -= 2 * (1 + steepness) @ fitted.clip(max=0)
-    mean = np.where(counts > 0, np.where(fitted > 0, mean, counts), (np.abs(fitted) + LEAST_EMPTY_MEAN) / steepness)
+    mean = np.where(counts > 0, np.where(fitted > 0, mean, counts), (abs(fitted) + LEAST_EMPTY_MEAN) / steepness)
     shrink = np.minimum(1, SURPRISE * mean / counts)
     if counts[fitted <= 0].any():
         deviance = math.inf

@@ -112,7 +112,7 @@ def _draw_fit(fit: Fit, ax: Axes) -> Points:
     x = points.to_user(grid)
     curve, *edges = intervals.limits(fit, grid, 0.95)
     ax.plot(x, curve, color=colour, gid=CURVE, label=for_plot(wrapped(fit.model.name, NAME_LINE)))
-    if not intervals.why_none(fit):
+    if not fit.why_no_errors:
         far = FAR * abs(points.y).max()
         low, high = np.nan_to_num(edges, nan=np.nan, neginf=-far, posinf=far)
         ax.fill_between(x, low, high, color=colour, alpha=0.2, lw=0, label="95% band")
@@ -123,7 +123,7 @@ def _draw_fit(fit: Fit, ax: Axes) -> Points:
 def _draw_residuals(fit: Fit, ax: Any, points: Points) -> None:
     """Draw the residuals against the x of these points. The first panel of a row shows the scale for them all."""
     ax.axhline(0, color=ORANGE, linewidth=1)
-    residuals = 0 * points.y if intervals.exact(fit) else fit.residuals
+    residuals = 0 * points.y if fit.is_exact() else fit.residuals
     _draw_panel(ax, points, residuals, f"residual\n({points.y_unit})" if points.y_unit else "residual")
     ax.margins(y=0.2)
     ax.yaxis.set_visible(ax.get_subplotspec().is_first_col())

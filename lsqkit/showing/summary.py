@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.fitting import diagnostics, equations, intervals, quietly
+from lsqkit.fitting import diagnostics, equations, quietly
 from lsqkit.fitting.intervals import Interval
 from lsqkit.fitting.result import Fit
 from lsqkit.models.regression import Regression
@@ -59,28 +59,28 @@ def _parameters(fit: Fit) -> list[list[str]]:
     """The rows of the table of parameters, with its header first."""
     states = dict.fromkeys(fit.model.fixed, " (fixed)") | dict.fromkeys(fit.curve.on_bound, " (on its bound)")
     plain = {name: [name, number(value, 6) + states.get(name, "")] for name, value in fit.params.items()}
-    if intervals.why_none(fit):
+    if fit.why_none:
         return [["parameter", "estimate"], *plain.values()]
-    profiled = intervals.is_profiled(fit)
-    no_error = intervals.exact(fit) and not intervals.knows_noise(fit)
+    profiled = fit.is_profiled
+    no_error = fit.is_exact() and not fit.knows_noise
     rows = [["parameter", "estimate ± standard error", "95% profile interval" if profiled else "95% interval"]]
     for (name, value), error, ends in zip(fit.params.items(), fit.stderr.values(), fit.confint().values()):
         if no_error and error > 0:
             error = 0
         steps = [error, error]
         if profiled or name in fit.curve.logged:  # each end of a lopsided interval has a size of its own
-            steps = [min(max(error, abs(end - value) / 10), abs(end) or error) for end in ends]
+            steps = [min(max(abs(end - value) / 10, error), abs(end) or error) for end in ends]
         limits = times_ten(" to ".join(map(rounded, ends, steps))).replace("inf", "∞")
         if name in states:
             rows.append([*plain[name], "–"])
         else:
-            rows.append([name, plus_minus(value, error), "–" if isnan(error) else limits])
+            rows.append([name, plus_minus(value, error), "–" if isnan(ends[0]) else limits])
     return rows
 
 
 def _statistics(fit: Fit) -> list[str]:
     weighted = fit.points.sigma is not None
-    if intervals.exact(fit):
+    if fit.is_exact():
         lines = ["The curve passes through every point."]
         if fit.points.has_error_bars and fit.p_value > CERTAIN:
             lines.append("χ² = 0, p = 1")
@@ -97,8 +97,8 @@ def _statistics(fit: Fit) -> list[str]:
     scatter = f"RMSE = {number(fit.rmse, 3)}"
     if fit.criterion == "squares" and not weighted:
         scatter = f"error variance = {number(fit.residual_sd**2, 3)}, residual SD = {number(fit.residual_sd, 3)}"
-    elif fit.points.relative and not intervals.why_none(fit):
-        scatter += f", residual SD at weight 1 = {number(intervals.scatter(fit), 3)}"
+    elif fit.points.relative and not fit.why_none:
+        scatter += f", residual SD at weight 1 = {number(fit.scatter, 3)}"
     return [", ".join(quality), f"{scatter}, degrees of freedom = {number(fit.dof, 3)}"]
 
 
@@ -113,9 +113,11 @@ def _notes(fit: Fit) -> list[str]:
         notes.append(f"The fit{also} used {scale}; R² and the scatter are measured in y itself.")
     if isnan(fit.r2):
         notes.append("No R² or F: y does not vary." if isfinite(fit.sse) else "No R²: the curve is not finite.")
-    if reason := intervals.why_none(fit):
+    if reason := fit.why_none:
         notes.append(f"No standard errors, intervals or AICc: {reason}.")
-    elif not intervals.knows_noise(fit) and isnan(fit.f_statistic) and np.ptp(points.y):
+    elif fit.why_no_errors:
+        notes.append(f"No standard errors or band: {fit.why_no_errors}.")
+    elif not fit.knows_noise and isnan(fit.f_statistic) and np.ptp(points.y):
         notes.append("No F or p: that test needs a linear model made of a constant and further terms.")
     elif fit.criterion == "poisson" and isnan(fit.p_value) and fit.dof > 0:
         notes.append("No p: some expected counts are too small for the deviance to test the fit.")

@@ -1,0 +1,189 @@
+"""`Estimate`: a curve with the points that it was fitted to, and what follows from the two.
+
+Intervals, diagnostics and resampling all work from this. `Fit` gathers them for the user.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Self
+
+import numpy as np
+
+from lsqkit.common import Array, FitError, Values, standardised
+from lsqkit.models.base import OUT_OF_RANGE, Curve, Model
+from lsqkit.points import Points
+from lsqkit.solvers.linear import CRITERIA
+from lsqkit.solvers.qr import in_blocks
+
+from . import noise, quietly
+
+EXACT = 1e-14  # residuals below this share of y are rounding error
+NEARLY_EXACT = 1e-9  # below this share, rounding hides the profile, and the linear approximation is perfect anyway
+NO_COUNT = 1e-6  # a mean count below this is 0, but for the solver's slack
+PINNING = 0.01  # a point with more leverage than this holds the curve in place
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate:
+    points: Points
+    model: Model
+    criterion: str
+    curve: Curve
+
+    @classmethod
+    def of(cls, points: Points, model: Model, criterion: str = "squares", start: Values = {}) -> Self:
+        """Fit points that are already checked."""
+        return cls(points, model, criterion, noise.minimise(points, model, criterion, start))
+
+    @quietly
+    def evaluate(self, x: Array) -> Array:
+        """The curve at x in the form of `Points.x`, unchecked."""
+        return self.model.scale.back(self.curve.value(x))
+
+    # The residuals
+
+    @cached_property
+    def residuals(self) -> Array:
+        """Observed minus fitted y, for each point that was used."""
+        residuals = self.points.y - self.evaluate(self.points.x)
+        residuals.flags.writeable = False
+        return residuals
+
+    @cached_property
+    @quietly
+    def objective(self) -> float:
+        """What was minimised: Σr², Σ|r| or max|r|, with r on the fitted scale and over `sigma`; or the deviance."""
+        if self.criterion in ("squares", "poisson") and self.curve.residual_norm is not None:
+            return float(self.curve.residual_norm) ** 2
+        return CRITERIA[self.criterion](standardised(self.working.residuals, self.working.sigma))
+
+    @cached_property
+    @quietly
+    def sse(self) -> float:
+        """The sum of squared residuals, in y itself."""
+        plain = self.criterion == "squares" and self.points.sigma is None and self.model.scale.power == 1
+        return self.objective if plain else CRITERIA["squares"](self.residuals)
+
+    @property
+    def rmse(self) -> float:
+        """√(SSE/n)."""
+        return math.sqrt(self.sse / len(self.points.y))
+
+    @property
+    def dof(self) -> float:
+        """Degrees of freedom: points minus parameters. For a smoothing spline it need not be whole."""
+        return len(self.points.y) - self.curve.size
+
+    def is_exact(self, share: float = EXACT) -> bool:
+        """Are the residuals only rounding error? Its digits differ from one computer to the next, so none are shown."""
+        return self.rmse <= share * abs(self.points.y).max()
+
+    # The noise
+
+    @cached_property
+    def law(self) -> noise.Law:
+        """How the noise depends on the curve."""
+        return noise.law_of(self.points, self.model, self.criterion)
+
+    @property
+    def reweighted(self) -> bool:
+        """Did the weights depend on the curve?"""
+        return self.law is not noise.constant
+
+    @cached_property
+    @quietly
+    def working(self) -> noise.Working:
+        """The weighted least-squares problem that has this curve as its answer."""
+        return self.law(self.points, self.model, self.curve)
+
+    @property
+    def knows_noise(self) -> bool:
+        """Is the size of the noise known, rather than measured from the scatter?"""
+        return self.points.has_error_bars or self.criterion == "poisson"
+
+    @cached_property
+    def scatter(self) -> float:
+        """The standard deviation of a residual as it was weighted. Error bars are trusted, so with them it is 1."""
+        if self.why_no_errors:
+            return math.nan
+        return 1.0 if self.knows_noise else math.sqrt(self.objective / self.dof)
+
+    def critical_value(self, level: float) -> float:
+        """How many standard errors an interval reaches each way: Student's t, or the normal if the noise is known."""
+        from scipy.special import stdtrit
+
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise FitError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+        return stdtrit(math.inf if self.knows_noise else self.dof, (1 + level) / 2).item()
+
+    # What can be said of the uncertainty
+
+    @property
+    def why_none(self) -> str:
+        """Why the fit has no standard errors or intervals of any kind, or "" if it has some."""
+        if not self.curve.params:
+            return "the curve has no fixed set of parameters"
+        if self.criterion in ("absolute", "minimax"):
+            return "their formulas hold only for least squares"
+        if self.dof <= 0 and not self.knows_noise:
+            return "no points are left over to measure the scatter"
+        return ""
+
+    @property
+    def why_no_errors(self) -> str:
+        """Why the fit has no standard errors, nor the intervals that are built on them, or "" if it has.
+
+        A count whose mean is 0 has an unlimited weight. If the curve rests on one, the linear approximation would take
+        it as known exactly there. The profile makes no such approximation.
+        """
+        if self.criterion == "poisson":
+            empty = self.evaluate(self.points.x) < NO_COUNT
+            if empty.any() and self.leverage(empty).max() > PINNING:
+                return "the curve rests on a count of 0, where only the parameters' profile intervals hold"
+        return self.why_none
+
+    @property
+    def is_profiled(self) -> bool:
+        """Is the objective anything but a parabola in the parameters, and can its profile be traced?"""
+        if self.why_none or any(OUT_OF_RANGE.format(name) in self.curve.warnings for name in self.curve.params):
+            return False
+        if self.curve.optimum or self.points.sigma_x is not None:
+            size = abs(standardised(self.points.y, self.points.sigma)).max()
+            return self.criterion == "poisson" or self.scatter > NEARLY_EXACT * size
+        return self.criterion == "poisson"
+
+    # The linear approximation
+
+    @property
+    @quietly
+    def error_factor(self) -> Array:
+        """A root of the covariance matrix. A parameter on a bound has no standard error, so its row is NaN."""
+        factor = self.curve.factor
+        if not factor.size:
+            factor = np.zeros((len(self.curve.params), 1))
+        factor = np.where(factor, factor * self.scatter, 0)  # a fixed parameter has no error, whatever the scatter
+        for name in self.curve.on_bound:
+            factor[self.model.parameters.index(name)] = math.nan
+        return factor
+
+    def moved(self, moves: Array) -> Array:
+        """The parameters after each row of moves. One that was fitted as its logarithm moves in that."""
+        best = values_of(self.curve)
+        logged = [name in self.curve.logged for name in self.curve.params]
+        return np.where(logged, best * np.exp(moves / best), best + moves)
+
+    def variance(self, x: Array) -> Array:
+        """The variance of the curve at x, on the fitted scale, if the scatter is 1."""
+        return in_blocks(lambda x: np.square(self.curve.modes(x)).sum(axis=0), x)
+
+    def leverage(self, rows: Array | slice) -> Array:
+        """The share that each of these points has in its own fitted value."""
+        sigma = self.working.sigma
+        return self.variance(self.points.x[rows]) / (1 if sigma is None else sigma[rows] ** 2)
+
+
+def values_of(curve: Curve) -> Array:
+    """The parameters in their order."""
+    return np.array(list(curve.params.values()))

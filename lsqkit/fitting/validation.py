@@ -1,0 +1,121 @@
+"""Scoring a model on points that it has not seen: leave-one-out, and the backtest. Lesson 08 teaches both."""
+
+import numpy as np
+
+from lsqkit.common import Array, FitError, Progress, standardised
+from lsqkit.models.base import Curve, Model, Task
+from lsqkit.points import Points
+
+from .estimate import EXACT, Estimate
+from .noise import minimise
+
+AFFORDABLE = 200  # a score that needs no more refits than this makes them all
+FEW_REFITS = 16  # any other makes about so many, and more where its estimate proves unsafe
+ALONE = 0.999  # a point with more leverage holds up part of the curve by itself
+INFLUENTIAL = 0.1  # at a point with less leverage, the linear approximation is good to a few per cent
+TRUSTED = 0.05  # how far an estimated forecast may be from the refitted one, as a share of the typical error
+SHOCK = 6  # a jump in y of so many times the median one is an outlier or a break, which may upset a refit
+WORSE = 1.5  # once the mean squared residual has grown by this factor, a better minimum may have opened elsewhere
+MOST_NUMBERS = 2_000_000  # in the normal equations of one stretch of windows, to bound the memory
+
+
+def rms(errors: Array, sigma: Array | None = None) -> float:
+    """The root mean square, in units of the error bars if there are any."""
+    return np.sqrt(np.square(standardised(errors, sigma)).sum() / len(errors))
+
+
+def leave_one_out(fit: Estimate, progress: Progress) -> tuple[float, bool]:
+    """The RMSE of predicting each of the ordered points from the others, and whether any of that was estimated.
+
+    The residual without a point is its residual with it, over 1 − leverage: exactly if the fit is linear, and nearly
+    otherwise. Refits correct that for every point or, if there are many, for all that have much influence.
+    """
+    points = fit.points
+    model = fit.model
+    known = fit.curve.leave_one_out
+    n = len(points.y)
+    fitted, residuals, *_ = fit.working
+    leverage = fit.leverage(slice(None))
+    left_out = known() if known else residuals / (1 - leverage)
+    misses = points.y - model.scale.back(fitted + residuals - left_out)
+
+    is_exact = known or (model.linear and not fit.reweighted)
+    needed = ~np.isfinite(misses) | (leverage > (ALONE if is_exact else INFLUENTIAL))
+    if not is_exact:
+        influence = leverage * standardised(misses, points.sigma) ** 2  # much like Cook's distance
+        refits = FEW_REFITS if n > AFFORDABLE and leverage.any() else n
+        needed[influence.argsort()[-refits:]] = True
+    for i in np.flatnonzero(needed):
+        without = minimise(points.take(np.arange(n) != i), model, "squares", near=fit.curve)
+        misses[[i]] = points.y[i] - model.scale.back(without.value(points.x[[i]]))
+        progress.tick()
+    return rms(misses, points.sigma), not is_exact and not needed.all()
+
+
+class Backtest:
+    """Forecasts of ordered points, each made from the points at least `horizon` distinct x before it."""
+
+    def __init__(self, points: Points, horizon: int):
+        starts = np.flatnonzero(np.diff(points.x, prepend=-np.inf))  # of each distinct x
+        first = max(len(starts) // 2, 1)
+        self.points = points
+        self.targets = starts[first + horizon - 1 :]  # each window forecasts the points that start here...
+        self.ends = starts[first:][: len(self.targets)]  # ...from those before here
+        self.estimated = len(self.ends) > AFFORDABLE
+
+    def score(self, forecasts: Array) -> float:
+        """The RMSE of a forecast from each window. Points that share an x share a forecast."""
+        n = len(self.points.y)
+        forecasts = forecasts.repeat(np.diff(self.targets, append=n))
+        future = self.points.take(slice(n - len(forecasts), n))
+        return rms(future.y - forecasts, future.sigma)
+
+    def forecasts(self, model: Model, progress: Progress) -> Array:
+        """Between two refits, update the curve. If the second refit disagrees with the update, refit more often."""
+        ends = self.ends
+        if not len(ends):
+            raise FitError("There are too few distinct x to look so far ahead.")
+        x, y, sigma = model.on_scale(self.points)
+        at = x[self.targets]
+        last = len(ends) - 1
+        longest = 1
+        if self.estimated:
+            longest = max(min(len(ends) // FEW_REFITS, MOST_NUMBERS // (1 + len(model.parameters)) ** 2), 1)
+        jumps = abs(np.diff(y))[ends - 2]  # to the newest point of each window
+        largest = jumps.argsort()[-FEW_REFITS:]
+        shocks = largest[jumps[largest] > SHOCK * np.median(jumps)]  # these windows are always refitted
+        searched = np.inf  # the mean squared residual after the last search
+
+        def refit(end: int, near: Curve | None) -> Curve:
+            """Fit the first so many points, setting out from an earlier curve while that fits as well as it did."""
+            nonlocal searched
+            progress.tick()
+            curve = minimise(self.points.take(slice(end)), model, "squares", near=near)
+            if curve.optimum:
+                mean_square = curve.optimum.residual_norm**2 / end
+                if near is None:
+                    searched = mean_square
+                elif mean_square > WORSE * searched:
+                    return refit(end, None)
+            return curve
+
+        curve = refit(ends[0], None)
+        forecasts = curve.value(at[:1]).repeat(len(at))
+        here = 0
+        stride = longest
+        while here < last:
+            there = min(here + stride, last, *shocks[shocks > here])
+            refitted = refit(ends[there], curve)
+            forecasts[[there]] = refitted.value(at[[there]])
+            if there > here + 1:
+                stretch = slice(here, there + 1)
+                updated = model.forecasts(curve, Task(x, y, sigma), ends[stretch], at[stretch])
+                typical = rms(y[self.targets[stretch]] - updated)
+                if not abs(updated[-1] - forecasts[there]) <= TRUSTED * typical + EXACT * abs(updated[-1]):
+                    stride = (there - here) // 2
+                    continue
+                forecasts[here:there] = updated[:-1]
+            curve = refitted
+            here = there
+            stride = min(stride + 1 + stride // 2, longest)
+        return model.scale.back(forecasts)
