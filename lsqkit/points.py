@@ -65,7 +65,8 @@ class Points(NamedTuple):
         """The rows by rising x, with ties settled by the other predictors, by y and then by sigma."""
         keys = [*np.atleast_2d(self.x.T), self.y]
         order = keys[0].argsort()
-        if np.diff(keys[0][order]).all():  # one key is quicker to sort by, and usually enough
+        ordered = keys[0][order]
+        if (ordered[1:] > ordered[:-1]).all():  # one key is quicker to sort by, and usually enough
             return order
         if self.sigma is not None:
             keys.append(self.sigma)

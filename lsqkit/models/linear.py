@@ -49,11 +49,12 @@ class Polynomial(Sum):
                 "coefficients are too large or too small for a float. Lower the degree, or put x on another scale."
             ) from None
         order = self.exponents
+        values = [plain[k] for k in order]
         return Curve(
             value=partial(powers.value, c),
-            params=dict(zip(self.parameters, plain[order])),
+            params=dict(zip(self.parameters, values)),
             size=len(c),
-            formulas=(self.formula(plain[order]), self.formula(centred[order], shifted(powers.centre))),
+            formulas=(self.formula(values), self.formula(centred[order].tolist(), shifted(powers.centre))),
             factor=factor[order],
             modes=lambda x: solution.root.T @ powers.terms(x),
             residual_norm=solution.residual_norm,

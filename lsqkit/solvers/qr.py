@@ -41,7 +41,7 @@ class Solution(NamedTuple):
     root: Array  # R⁻¹: for errors of variance 1, least-squares coefficients have covariance root @ root.T
     residual_norm: float
     remainder: Array  # the coefficients' next 16 digits, once refinement has found them
-    condition: float = 1  # of the terms, when they are scaled alike
+    condition: Any = 1  # of the terms, when they are scaled alike
 
 
 class DependentTerms(FitError):
@@ -60,14 +60,14 @@ def least_squares(problem: LinearProblem) -> Solution:
     whole = r_factor(map(augmented, blocks(len(problem.y))))
     r = whole[:-1, :-1]
     z = whole[:-1, -1]
-    lengths = lengths_of(r) + TINY
-    condition = np.linalg.cond(r / lengths)
+    root = np.linalg.inv(r + TINY * np.eye(len(r)))  # a zero on the diagonal is dealt with below
+    lengths = lengths_of(r)
+    condition = np.linalg.norm(root.T * lengths)
     errors = 10 * (EPSILON + problem.noise / lengths)
-    if condition * errors.max() > USABLE:  # rounding error alone may be what keeps the terms apart
-        indexes = np.flatnonzero(resolve(whole, errors)[1]).tolist()
-        if indexes:
-            raise DependentTerms(indexes)
-    root = np.linalg.inv(r)
+    if not condition * errors.max() < USABLE:  # rounding error alone may be what keeps the terms apart
+        _, dependent = resolve(whole, errors)
+        if dependent.any():
+            raise DependentTerms(np.flatnonzero(dependent).tolist())
     return Solution(root @ z, root, abs(whole[-1, -1]), 0 * z, condition)
 
 

@@ -1,8 +1,8 @@
 """Powers of x, taken about the middle of the data so that they stay far from parallel. Lesson 11 teaches why."""
 
 import math
-from itertools import accumulate, combinations_with_replacement
-from operator import mul
+from itertools import accumulate
+from operator import add, mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,8 +86,10 @@ class Powers(NamedTuple):
 
     def exact_terms(self, x: Array) -> Pair:
         t: Any = np.divide(double.add(x, -self.centre), self.scale)
-        powers = accumulate([t] * self.degree, double.multiply)
-        high, low = np.stack([(x**0, 0 * x), *powers], axis=1)
+        high, low = np.zeros((2, self.degree + 1, len(x)))
+        high[0] = 1
+        for k, power in enumerate(accumulate([t] * self.degree, double.multiply), 1):
+            high[k], low[k] = power
         return high, low
 
     def value(self, c: Array, x: Array) -> Array:
@@ -99,18 +101,22 @@ class Powers(NamedTuple):
             y += coefficient
         return y
 
-    def plain(self, solution: Solution) -> tuple[Array, Array]:
+    def plain(self, solution: Solution) -> tuple[list[float], Array]:
         """The coefficients and the root for powers of x itself. Their terms cancel heavily, so use whole numbers."""
-        n = self.degree
+        size = self.degree + 1
         (v, w), u = _whole([-self.centre, self.scale])  # t = (u·x + v) / w
-        binomial = np.zeros((n + 1, n + 1), object)  # column k has the coefficients of wⁿ·tᵏ
-        for j, k in combinations_with_replacement(range(n + 1), 2):
-            binomial[j, k] = math.comb(k, j) * u**j * v ** (k - j) * w ** (n - k)
         whole, unit = _whole([*solution.coefficients, *solution.remainder])
-        c = binomial @ np.array(whole, object).reshape(2, -1).sum(axis=0)
-        uncancelled = abs(binomial).sum(axis=1) * max(map(abs, whole))
-        c[abs(c) <= uncancelled >> RESOLVED_BITS] = 0
-        return c / (unit * w**n), (binomial / w**n).astype(float) @ solution.root
+        c = list(map(add, whole, whole[size:]))
+        divisor = w**self.degree
+        plain = []
+        matrix = []
+        for j in range(size):  # by the binomial theorem, each power of t holds some of xʲ
+            row = [math.comb(k, j) * u**j * v ** abs(k - j) * divisor // w**k for k in range(size)]
+            total = sum(map(mul, row, c))
+            uncancelled = sum(map(abs, row)) * max(map(abs, c))
+            plain.append(total / (unit * divisor) if abs(total) > uncancelled >> RESOLVED_BITS else 0.0)
+            matrix.append([entry / divisor for entry in row])
+        return plain, matrix @ solution.root
 
 
 def _whole(values: list[float]) -> tuple[list[int], int]:
