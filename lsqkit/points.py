@@ -148,8 +148,9 @@ def check_points(
 
     k = len(predictors)  # so y comes next, and then the noise
     arrays = list(map(flat, given[: k + 1], variables))
-    if terms and any(np.array_equal(array, arrays[k]) for array in arrays[:k]):
-        raise FitError(f"{variables[k].name} is among its own predictors. Leave it out of x.")
+    for array in arrays[: k if terms else 0]:
+        if np.array_equal(array[:1], arrays[k][:1]) and np.array_equal(array, arrays[k]):  # the first is quick
+            raise FitError(f"{variables[k].name} is among its own predictors. Leave it out of x.")
     for role, column in noise.items():
         arrays.append(_noise_values(role, *column, variables[0 if role == "sigma_x" else k], len(arrays[0])))
     if sigma_x is not None and arrays[0].dtype.kind == "M":
@@ -286,11 +287,10 @@ def _check_lengths(variables: Sequence[Variable], arrays: list[Array], predictor
 def gaps(values: Array, name: str) -> Array | None:
     """Mark the missing values, if there are any. Refuse values that cannot be squared."""
     if values.dtype.kind == "f":
-        size = max(-values.min(), values.max())  # NaN if any value is
-        if 0 < size < 1 / LARGEST:
-            raise FitError(f"{name} is too small to compute with: at most {size:g}. Use a smaller unit.")
-        if size < LARGEST:
+        if LARGEST**-2 < np.vdot(values, values) < LARGEST**2:  # the usual case, in one quick pass
             return None
+        if 0 < abs(values).max() < 1 / LARGEST:
+            raise FitError(f"{name} is too small to compute with: at most {abs(values).max():g}. Use a smaller unit.")
         for i in np.flatnonzero(abs(values) >= LARGEST):
             problem = "is infinite. Remove that point" if np.isinf(values[i]) else "is too large. Use a larger unit"
             raise FitError(f"{name} = {values[i]:g} (point {i + 1}) {problem}.")
