@@ -260,6 +260,22 @@ def test_an_error_in_a_function_is_reported():
     assert "ZeroDivisionError" in feedback(homework.call, lambda x: 1 / x, 0)
 
 
+def test_the_right_result_comes_before_a_long_input():
+    rows = np.arange(600.0).reshape(60, 10)
+    with pytest.raises(homework.Feedback) as caught:
+        homework.mark_function(np.max, np.mean, {}, inputs=[(rows,)])
+    assert "should return 299.5, and not 599.0. It was given [[0.0, 1.0," in str(caught.value)[:200]
+
+
+def test_a_whole_result_is_told_which_part_to_give():
+    spring = lk.dataset("spring")
+    line, parabola = (lk.fit("load", "length", lk.models.polynomial(degree), data=spring) for degree in (1, 2))
+    with pytest.raises(homework.Feedback, match=r"from it: \.statistic, \.p_value"):
+        homework.numbers(lk.f_test(line, parabola))
+    with pytest.raises(homework.Feedback, match=r"from it: \.value, \.stderr"):
+        homework.numbers(line.derive(lambda a1: 1 / a1))
+
+
 def test_make_data_may_have_defaults_and_constants():
     source = "COUNT = 3\ndef make_data(random, low=10, *, high=11): return {'x': random.randint(low, high, COUNT)}\n"
     exec(source + "homework.begin('mine', '1', make_data)", {"homework": homework, "sum": 0})

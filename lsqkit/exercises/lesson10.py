@@ -38,7 +38,7 @@ EXERCISES = [
                 return np.nanmax(table[column])
         """,
         reasoning=(
-            "A pendulum 30 cm long swings in about a second, so 1,149 is a little over one: the comma marks decimals. "
+            "A pendulum 50 cm long swings in a second or two, so 1,452 is about 1.5: the comma marks decimals. "
             "The missing period is NaN, and any sum or maximum that includes a NaN is NaN too. `np.nanmax` skips it."
         ),
         praise="The file could not say what its comma meant, but you could. Check values against common sense.",

@@ -27,6 +27,7 @@ from lsqkit.homework import ids
 SHARE_OF_ERROR = 1 / 20  # of the standard error: allowed for an answer that rests on rounded results
 LEAST_SLACK = 1e-12  # with none, `answers` would want a key that happens to be a whole number to be met exactly
 FUNCTION_DIGITS = answers.Relative(5e-4)  # four significant digits, which any sound method reaches
+LONGEST_QUOTE = 80  # characters of an answer that a message repeats
 
 _STARTED_IN = Path.cwd()  # nbgrader marks in autograded/<id>/<sheet>; note it before a student's code can move
 _data: dict[str, Any] = {}
@@ -97,7 +98,7 @@ def numbers(answer: Any, count: int = 1) -> np.ndarray:
     values = answers.flat(answer)
     if len(values) != count or not all(isinstance(value, float) and math.isfinite(value) for value in values):
         wanted = "one number" if count == 1 else f"{count} numbers"
-        raise Feedback(f"The answer must be {wanted}, with no units, but it is {answer!r:.80}.")
+        raise Feedback(f"The answer must be {wanted}, with no units, but it is {_quoted(answer)}.{_parts(answer)}")
     return np.array(values)
 
 
@@ -105,17 +106,17 @@ def one_of(answer: Any, options: Iterable[Any]) -> None:
     """Insist on one of the options. Capitals and spaces do not matter."""
     options = list(options)
     if not any(answers.agree(answer, option) for option in options):
-        raise Feedback(f"The answer must be one of {', '.join(map(repr, options))}, but it is {answer!r:.80}.")
+        raise Feedback(f"The answer must be one of {', '.join(map(repr, options))}, but it is {_quoted(answer)}.")
 
 
 def call(function: Any, *arguments: Any) -> Any:
     """Call a student's function on copies of the arguments, with lists as arrays."""
     if not callable(function):
-        raise Feedback(f"The answer must be a function, but it is {function!r:.80}.")
+        raise Feedback(f"The answer must be a function, but it is {_quoted(function)}.")
     try:
         result = function(*(np.array(item) if isinstance(item, list | np.ndarray) else item for item in arguments))
     except Exception as error:
-        raise Feedback(f"Given {arguments}, your function raised {type(error).__name__}: {error}") from None
+        raise Feedback(f"Your function raised {type(error).__name__}: {error}\n{_given(arguments)}") from None
     if result is None or result is ...:
         raise Feedback("Not answered: your function returns nothing.")
     return result
@@ -156,7 +157,25 @@ def mark_function(answer: Any, key: Any, mistakes: Mapping[str, Any], *, inputs:
 
     causes = [why for why, mistake in mistakes.items() if agrees(mistake)]
     worst = np.abs(results - expected).max(axis=1).argmax()
-    raise _wrong(causes, f"Given {inputs[worst]}, it should return {expected[worst].squeeze().round(4)}.")
+    right = expected[worst].squeeze().round(4)
+    found = results[worst].squeeze().round(4)
+    raise _wrong(causes, f"Your function should return {right}, and not {found}. {_given(inputs[worst])}")
+
+
+def _quoted(answer: Any) -> str:
+    return textwrap.shorten(repr(answer), LONGEST_QUOTE, placeholder=" …")
+
+
+def _parts(answer: Any) -> str:
+    """Advice for one who gives the whole result of `f_test`, `derive` or `predict`."""
+    names = [f".{name}" for name in ("statistic", "p_value", "value", "stderr", "low", "high") if hasattr(answer, name)]
+    return f" Take what is asked for from it: {', '.join(names)}." if names else ""
+
+
+def _given(arguments: Sequence[Any]) -> str:
+    """It comes last in a message, since feedback is cut short and the arguments may be long."""
+    listed = [item.tolist() if isinstance(item, np.ndarray) else item for item in arguments]
+    return f"It was given {', '.join(map(repr, listed))}."
 
 
 def _wrong(causes: list[str], right: str) -> Feedback:
