@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import text
-from .common import Array, FitError, Progress
+from .common import Array, FitError, Progress, standardised
 from .fitting import intervals, quietly
+from .fitting.estimate import NEARLY_EXACT
 from .fitting.fit import as_model
 from .fitting.result import Fit
 from .fitting.validation import Backtest, leave_one_out, rms
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 LADDER = (3, 2, 1, 0.5, 0, -0.5, -1, -2)
 LONG_NOTE = 25  # characters, beyond which a note goes below the table
-NESTED = 1e-6  # what a larger model may leave unexplained of a smaller one's curve, through rounding alone
+NESTED = 1e-6  # the share of a sum of squares that rounding, or the end of a descent, may leave unexplained
 FORECAST = ["forecast", "low", "high"]
 Row = dict[str, Any]  # of a comparison, by column
 
@@ -86,49 +87,50 @@ def f_test(smaller: Fit, larger: Fit) -> FTest:
     for fit in (smaller, larger):
         if not isinstance(fit, Fit) or fit.criterion != "squares" or not fit.params:
             raise FitError('f_test takes two fits that have parameters, made with criterion="squares".')
-    small_table, x_small = _matched(smaller.points, larger.points)
-    large_table, x_large = _matched(larger.points, smaller.points)
+    small_table, small_rows = _matched(smaller.points, larger.points)
+    large_table, large_rows = _matched(larger.points, smaller.points)
     if not np.array_equal(small_table, large_table):
         raise FitError(
             "f_test needs two fits to the same points, with the same error bars or weights, but these fits have "
-            f"different points ({len(x_small):,} and {len(x_large):,} of them). Look for rows with a missing value."
+            f"different points ({len(small_rows):,} and {len(large_rows):,} of them). Look for rows with a missing "
+            "value."
         )
     extra = smaller.dof - larger.dof
     if extra <= 0 or larger.dof <= 0:
         raise FitError("f_test takes the smaller fit first. The larger needs more parameters, and fewer than points.")
-    if not _nested(smaller, larger, x_small, x_large):
+    if not _nested(smaller, larger, small_rows[large_rows.argsort()]):
         raise FitError(f"{smaller.model.name} is not nested in {larger.model.name}, as a special case. Use compare.")
     statistic = float(np.divide(max(smaller.objective - larger.objective, 0) / extra, larger.objective / larger.dof))
     return FTest(statistic, float(fdtrc(extra, larger.dof, statistic)), (extra, larger.dof))
 
 
 def _matched(points: Points, other: Points) -> tuple[Array, Array]:
-    """Sort the points by what they should share with the others: y, error bars and columns. Return that, and x."""
+    """Sort what the points should share with the others: y, error bars and columns. Return that, and the order."""
     columns = _columns(points)
     shared = columns.keys() & _columns(other) if points.several or other.several else columns
     bars = [bars for bars in (points.sigma, points.sigma_x) if bars is not None]
     table = np.array([points.y, *bars, *map(columns.get, sorted(shared))])
     order = np.lexsort(table)
-    return table[:, order], points.x[order]
+    return table[:, order], order
 
 
 def _columns(points: Points) -> dict[str, Array]:
     return {predictor.name.casefold(): x for predictor, x in zip(points.predictors, np.atleast_2d(points.x.T))}
 
 
-def _nested(smaller: Fit, larger: Fit, x_small: Array, x_large: Array) -> bool:
-    """Can the larger model make every curve of the smaller? If it is nonlinear, it must at least fit as well."""
+def _nested(smaller: Fit, larger: Fit, rows: Array) -> bool:
+    """Can the larger model make the smaller's curve? `rows` puts the smaller's points in the order of the larger's.
+
+    A linear fit's residuals are at right angles to any change that its model can make, and so to the gap between the
+    two curves. Of a nonlinear or an exact one we can ask only that it fits as well.
+    """
     if smaller.model.scale != larger.model.scale or larger.objective > smaller.objective * (1 + NESTED):
         return False
-    if not larger.model.linear:
+    if not larger.model.linear or larger.is_exact(NEARLY_EXACT):
         return True
-    terms = larger.curve.modes(x_large).T
-    # The larger's terms must span the smaller's, and also the gap between the curves, where fixed values show.
-    targets = np.vstack([smaller.curve.modes(x_small), larger.curve.value(x_large)]).T
-    allowed = NESTED * abs(targets).max(axis=0)
-    targets[:, -1] -= smaller.curve.value(x_small)
-    left = targets - terms @ np.linalg.lstsq(terms, targets)[0]
-    return (abs(left) <= allowed).all()
+    fitted, residuals, sigma, _ = larger.working
+    gap = standardised(fitted - smaller.working.fitted[rows], sigma)
+    return abs(standardised(residuals, sigma) @ gap) <= NESTED * smaller.objective**0.5 * larger.objective**0.5
 
 
 class Comparison(Table):
@@ -145,9 +147,11 @@ class Comparison(Table):
     def _shown(self) -> tuple[list[list[str]], list[str]]:
         """A long note would make the table too wide to read, so it goes below."""
         rows, notes = super()._shown()
-        long = list(dict.fromkeys(row[-1] for row in rows if len(row[-1]) > LONG_NOTE))
-        rows = [[*row[:-1], f"[{long.index(row[-1]) + 1}]" if row[-1] in long else row[-1]] for row in rows]
-        return rows, notes + [f"[{number}] {note.removesuffix('.')}." for number, note in enumerate(long, 1)]
+        marks: dict[str, str] = {}
+        for row in rows:
+            if len(row[-1]) > LONG_NOTE:
+                row[-1] = marks.setdefault(row[-1], f"[{len(marks) + 1}]")
+        return rows, notes + [f"{mark} {note.removesuffix('.')}." for note, mark in marks.items()]
 
 
 @quietly
@@ -170,6 +174,7 @@ def compare(
         raise FitError("at takes one finite value. For several, call predict on one of the table's .fits.")
     points = given.in_order()
 
+    names = ["model", "rmse", "aicc", "loo_rmse"]
     backtest = None
     if points.several:
         if horizon != 1:
@@ -179,6 +184,7 @@ def compare(
         models.append(Regression([], points))
         notes = ["The baseline is the mean."]
     else:
+        names.append("backtest_rmse")
         backtest = Backtest(points, horizon)
         notes = [f"The backtest forecasts {horizon} ahead from {len(backtest.ends):,} growing windows."]
         if backtest.estimated:
@@ -189,20 +195,16 @@ def compare(
         rows.append(_baseline(backtest, where))
     rows[-1]["model"] = "baseline"
 
-    names = ["model", "rmse", "aicc", "loo_rmse"]
-    if backtest:
-        names.append("backtest_rmse")
-    units = dict.fromkeys(FORECAST, points.y_unit)
-    if sigma is None:
-        units |= dict.fromkeys(["rmse", "loo_rmse", "backtest_rmse"], points.y_unit)
-    else:
+    in_y = [*FORECAST, "rmse", "loo_rmse", "backtest_rmse"]
+    if sigma is not None:
+        in_y = FORECAST
         notes.append("Errors are in units of the error bars.")
     if at is not None:
         names += FORECAST
         notes.append(f"Forecasts are for {points.show(points.predictors, where[0])}, with 95% intervals.")
         notes += {note for row in rows if "fit" in row for note in intervals.extrapolation(row["fit"], where)}
     cells = {name: [row.get(name, np.nan) for row in rows] for name in [*names, "note"]}
-    table = Comparison(cells, units, " ".join(notes))
+    table = Comparison(cells, dict.fromkeys(in_y, points.y_unit), " ".join(notes))
     table.fits = tuple(replace(row["fit"], points=given) if "fit" in row else None for row in rows[:-1])
     return table
 

@@ -203,3 +203,13 @@ def test_a_long_backtest_sees_an_outlier_change_the_smoothing():
     model = models.smoothing_spline()
     misses = [y[[k + 6]] - lk.fit(x[:k], y[:k], model)(x[k + 6]) for k in range(210, 414)]
     assert lk.compare(x, y, [model], horizon=7)["backtest_rmse"][0] == pytest.approx(rms(misses), rel=0.05)
+
+
+def test_the_baseline_says_when_it_has_too_few_x():
+    table = lk.compare([1, 2, 2], [1, 2, 4], [models.line], at=4)
+    assert np.isnan(table["backtest_rmse"][1]) and "too few distinct x" in table["note"][1]
+    assert table["forecast"][1] == 7
+
+
+def test_the_ladder_gives_r_for_two_points():
+    assert set(lk.ladder([1, 2], [5, 3])["r"]) == {-1}

@@ -195,3 +195,15 @@ def test_f_test_looks_at_fixed_values():
     for slope in (0, 2):
         t = (larger.params["k"] - slope) / larger.stderr["k"]
         assert lk.f_test(lk.fit(x, y, fixed={"slope": slope, "intercept": 0}), larger).statistic == pytest.approx(t**2)
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": np.arange(1, 31)}, {"sigma": 1, "sigma_x": 0.2}])
+@pytest.mark.parametrize("noise", [1, 1e-6])
+def test_f_test_tells_a_nested_model_from_one_that_only_fits_worse(options, noise):
+    x = np.linspace(1, 5, 30)
+    y = x**2 + noise * np.random.default_rng(0).normal(size=30)
+    larger = lk.fit(x, y, models.polynomial(2), **options)
+    line = lk.fit(x, y, **options)
+    assert lk.f_test(line, larger).statistic == pytest.approx(27 * (line.objective / larger.objective - 1))
+    with pytest.raises(lk.FitError, match="not nested"):
+        lk.f_test(lk.fit(x, y, models.basis(a=np.sqrt, b=1), **options), larger)

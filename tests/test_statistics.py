@@ -227,3 +227,17 @@ def test_exact_fits_show_no_rounding_error():
 def test_a_flat_curve_cannot_be_read_backwards():
     with pytest.raises(lk.FitError, match="flat"):
         lk.fit([1, 2, 3], [2, 2, 2]).inverse(2)
+
+
+def test_inverse_passes_over_a_missing_reading():
+    found = lk.fit(LOAD, LENGTH, sigma=LOAD / 100).inverse([[8, np.nan], [8, 11]], sigma=[[0.1, 1], [0.3, 0.1]])
+    assert np.isnan([found.value[0, 1], found.low[0, 1], found.high[0, 1]]).all()
+    for place, reading, sigma in [((0, 0), 8, 0.1), ((1, 0), 8, 0.3), ((1, 1), 11, 0.1)]:
+        edge = lk.fit(LOAD, LENGTH, sigma=LOAD / 100).predict(found.low[place], sigma=sigma).high
+        assert edge == pytest.approx(reading)
+
+
+@pytest.mark.parametrize("name", ["params", "sse", "residuals", "anything"])
+def test_a_fit_cannot_be_changed(name):
+    with pytest.raises(AttributeError):
+        setattr(lk.fit(LOAD, LENGTH), name, 1)

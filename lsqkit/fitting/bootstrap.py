@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Map, Progress, standardised
-from lsqkit.points import Points
+from lsqkit.common import Array, FitError, Progress, standardised
 from lsqkit.tables.table import Table
 
-from . import noise, quietly
+from . import quietly
 from .estimate import Estimate, values_of
+from .noise import minimise
 
 BATCH = 100_000  # numbers to resample at a time
 SPARE_DRAWS = 200  # the bootstrap gives up after so many resamples...
@@ -29,52 +30,48 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
         raise FitError("The bootstrap needs a model with parameters, and more points than parameters.")
     if not isinstance(n, Integral) or n < 1:
         raise FitError(f"n counts resamples, so it is a whole number of at least 1, not {n!r}.")
-    points = fit.points.in_order()
-    size = len(points.y)
+    fit = replace(fit, points=fit.points.in_order())
+    size = len(fit.points.y)
     linear = fit.model.linear and fit.criterion == "squares" and not fit.reweighted and factor.size
-    solve = _all_at_once(fit, points) if linear else None
-    batch = 1 + BATCH // (size * len(factor)) if solve else 1
+    batch = 1 + BATCH // (size * len(factor)) if linear else 1
+    system = standardised(np.vstack([fit.curve.modes(fit.points.x), fit.working.residuals]), fit.working.sigma)
     random = np.random.RandomState(seed)  # the one generator whose numbers NumPy promises never to change
     kept: list[Array] = []
-    drawn = 0
     with Progress("Resamples") as progress:
         while len(kept) < n:
-            if drawn > SPARE_DRAWS + DRAWS_EACH * len(kept):
+            if progress.steps > SPARE_DRAWS + DRAWS_EACH * len(kept):
                 raise FitError(
-                    f"Only {len(kept)} of {drawn} resamples could be fitted. The bootstrap needs more points."
+                    f"Only {len(kept)} of {progress.steps} resamples could be fitted. The bootstrap needs more points."
                 )
             picks = random.randint(size, size=(min(n - len(kept), batch), size))
-            kept.extend(fit.moved(solve(picks) @ factor.T) if solve else _refitted(fit, points.take(picks[0])))
-            drawn += len(picks)
+            kept.extend(_updated(fit, system, picks) if linear else _refitted(fit, picks[0]))
             progress.tick(len(picks))
     draws = np.transpose(kept)
-    notes = f"{n:,} resamples of the {size:,} points; {drawn - n:,} that could not be fitted were redrawn."
+    notes = f"{n:,} resamples of the {size:,} points; {progress.steps - n:,} that could not be fitted were redrawn."
     if (unknown := np.isnan(factor).any(axis=1)).any():
         draws[unknown] = np.nan
         notes += " A parameter that the data cannot determine has no values."
     return Table(dict(zip(fit.curve.params, draws)), notes=notes)
 
 
-def _all_at_once(fit: Estimate, points: Points) -> Map:
-    """For a linear fit, a resample is a regression of the residuals on the modes, and says how far to move along each.
+def _updated(fit: Estimate, system: Array, picks: Array) -> Array:
+    """The parameters for many resamples of a linear fit at once. The system holds its modes, and last its residuals.
 
-    The modes are orthonormal over all the points, and nearly so over a resample, so the normal equations are safe.
+    A resample only changes how often each point counts. Regress the residuals on the modes with those weights, to see
+    how far the curve moves along each. The modes are then still nearly orthonormal, so the normal equations are safe.
     """
-    x, y, sigma = fit.model.on_scale(points)
-    system = standardised(np.vstack([fit.curve.modes(x), y - fit.curve.value(x)]), sigma).T.copy()
-
-    def solve(picks: Array) -> Array:
-        rows = system.take(picks, axis=0)
-        normal = rows.mT[:, :-1] @ rows  # each matrix, beside its right-hand side
-        normal = normal[np.linalg.eigvalsh(normal[..., :-1])[:, 0] > SINGULAR]
-        return np.linalg.solve(normal[..., :-1], normal[..., -1:])[..., 0]
-
-    return solve
+    size = picks.shape[1]
+    picks += np.arange(0, picks.size, size)[:, None]  # so that each resample is counted apart
+    counts = np.bincount(picks.ravel(), minlength=picks.size).astype(float).reshape(-1, 1, 1, size)
+    normal = np.vecdot(counts * system[:-1, None], system)  # each matrix, beside its right-hand side
+    normal = normal[np.linalg.eigvalsh(normal[..., :-1])[:, 0] > SINGULAR]
+    moves = np.linalg.solve(normal[..., :-1], normal[..., -1:])[..., 0]
+    return fit.moved(moves @ fit.curve.factor.T)
 
 
-def _refitted(fit: Estimate, resample: Points) -> Iterator[Array]:
+def _refitted(fit: Estimate, picks: Array) -> Iterator[Array]:
     """The parameters for one resample, unless it cannot be fitted."""
     with suppress(FitError):
-        curve = noise.minimise(resample, fit.model, fit.criterion, near=fit.curve)
+        curve = minimise(fit.points.take(picks), fit.model, fit.criterion, near=fit.curve)
         if curve.warnings == fit.curve.warnings:
             yield values_of(curve)

@@ -1,12 +1,13 @@
 """Inverse prediction: the x that gave a reading, and the range of x whose prediction intervals hold that reading."""
 
+from math import inf, nan
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError, Map
+from lsqkit.common import EPSILON, Array, FitError, Map
 from lsqkit.points import Points
 
 from . import quietly
@@ -15,7 +16,7 @@ from .intervals import Interval, described, reading_error
 
 CELLS = 4000  # the span is cut into so many, and the curve is taken to turn at most once in each
 TOUCHING = 1e-6  # the curve touches a reading that it misses by this share of its change over a cell...
-ROUNDING = 1e-15  # ...or by this share of its value. Two x that differ by this share are the same, too
+ROUNDING = 1e-15  # ...or by this share of its value
 SAME_ROOT = 0.01  # roots within this share of a cell are one, found twice
 SAMPLE = 2000  # points enough to show where the data are dense
 STRIDES = np.geomspace(1e-3, 1e9, 120)  # in looking for a limit, in spans of x. Beyond these it is infinite
@@ -35,7 +36,7 @@ def inverse(
     if not isinstance(readings, Integral) or readings < 1:
         raise FitError(f"readings counts those that were averaged, so it is a whole number above 0, not {readings!r}.")
     span = points.x if within is None else points.from_user(within)
-    if within is not None and not (span.shape == (2,) and 0 < np.ptp(span) < np.inf):
+    if within is not None and not (span.shape == (2,) and 0 < np.ptp(span) < inf):
         raise FitError(f"within must be two different, finite values of {points.x_name}, not {within!r}.")
     critical = fit.critical_value(level)
     noise = reading_error(fit, sigma, given.shape)
@@ -48,7 +49,7 @@ def inverse(
         return abs(centre - targets) <= critical * np.hypot(error, noise(centre) / readings**0.5)
 
     roots = _roots(fit, given.ravel(), grid_over(points, span, CELLS + 1))
-    far = np.nan if fit.why_no_errors else np.inf
+    far = nan if fit.why_no_errors else inf
     width = np.ptp(span) or abs(span[0]) or 1
     ends = np.vstack([roots, _bisect(holds, roots, roots + [[-far], [far]], width)])
     what = f"the {points.x_name} that gave this {'reading' if readings == 1 else f'mean of {readings} readings'}"
@@ -67,7 +68,7 @@ def _bisect(holds: Map, inside: Array, outside: Array, width: float) -> Array:
     """Close in on the first x at which each condition fails. No step passes a stride, so `outside` may be infinite."""
     for stride in STRIDES * width:
         gap = outside - inside
-        if not (abs(gap) > ROUNDING * abs(inside)).any():
+        if not (abs(gap) > EPSILON * abs(inside)).any():
             break
         x = inside + (gap / 2).clip(-stride, stride)
         good = holds(x)
@@ -96,14 +97,14 @@ def _roots(fit: Estimate, readings: Array, grid: Array) -> Array:
 
     targets = readings[which]
     rising = values[cells + 1] > values[cells]
-    roots = _bisect(lambda x: (fit.evaluate(x) < targets) == rising, grid[cells], grid[cells + 1], np.inf)
+    roots = _bisect(lambda x: (fit.evaluate(x) < targets) == rising, grid[cells], grid[cells + 1], inf)
     miss = abs(fit.evaluate(roots) - targets)
     real = miss <= abs(ends[:, cells] - targets).min(axis=0) + slack[cells]  # and so not a pole
     best_last = np.flatnonzero(real)[np.argsort(-miss[real])]
     roots = roots[best_last]
     which = which[best_last]
 
-    chosen = np.full(len(readings), np.nan)
+    chosen = np.full(len(readings), nan)
     chosen[which] = roots
     missing = np.isnan(chosen) & ~np.isnan(readings)
     for i in [*np.flatnonzero(missing), *which[abs(roots - chosen[which]) > SAME_ROOT * step]]:

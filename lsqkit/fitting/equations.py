@@ -2,30 +2,32 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, Map
+from lsqkit.common import EPSILON
 
 from . import quietly
+from .estimate import Estimate
 
+DIGITS = range(5, 18)  # from the fewest worth printing to all that a float holds
 PLACES = 41  # at which the formula is compared with the curve
 ROUNDING = 4 * EPSILON  # the share of each value by which two ways of computing it may differ
 DECIMAL = re.compile(r"\d+\.\d+(?:e[-+]\d+)?|\d+e[-+]\d+")
 
 
 @quietly
-def shortest(formulas: Sequence[str], curve: Map, x: Array, tolerance: float) -> str | None:
+def shortest(fit: Estimate, tolerance: float) -> str | None:
     """Round the first formula that can follow the curve over the data, to within `tolerance` of its rise."""
-    if not formulas:
+    if not fit.curve.formulas:
         return None
-    x = np.linspace(x.min(), x.max(), PLACES)
-    y = curve(x)
-    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    x = np.linspace(fit.points.x.min(), fit.points.x.max(), PLACES)
+    x = x[np.isfinite(fit.evaluate(x))]
+    y = fit.evaluate(x)
     allowed = tolerance * (np.ptp(y) or abs(y).max()) + ROUNDING * abs(y)
-    code = None
-    for code in (_round(formula, digits) for formula in formulas for digits in range(5, 18)):
+    for formula, digits in product(fit.curve.formulas, DIGITS):
+        code = _round(formula, digits)
         # The formulas are the models' own text and numbers: nothing that a user wrote is evaluated.
         if (abs(eval(code, {"x": x, "np": np, "inf": np.inf, "nan": np.nan}) - y) <= allowed).all():
             break
@@ -35,4 +37,4 @@ def shortest(formulas: Sequence[str], curve: Map, x: Array, tolerance: float) ->
 def _round(formula: str, digits: int) -> str:
     code = DECIMAL.sub(lambda match: repr(float(f"{float(match[0]):.{digits}g}")), formula)
     code = ast.unparse(ast.parse(code.replace("+ -", "- ").replace("- -", "+ ")))  # drops needless brackets
-    return code.replace(" * ", "*").replace(" ** ", "**").replace(" / ", "/")
+    return re.sub(r" ([*/]+) ", r"\1", code)  # only + and − keep their spaces

@@ -3,9 +3,9 @@
 Intervals, diagnostics and resampling all work from this. `Fit` gathers them for the user.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf, nan, sqrt
 from numbers import Real
 from typing import Self
 
@@ -52,7 +52,6 @@ class Estimate:
         return residuals
 
     @cached_property
-    @quietly
     def objective(self) -> float:
         """What was minimised: Σr², Σ|r| or max|r|, with r on the fitted scale and over `sigma`; or the deviance."""
         if self.criterion in ("squares", "poisson") and self.curve.residual_norm is not None:
@@ -69,7 +68,7 @@ class Estimate:
     @property
     def rmse(self) -> float:
         """√(SSE/n)."""
-        return math.sqrt(self.sse / len(self.points.y))
+        return sqrt(self.sse / len(self.points.y))
 
     @property
     def dof(self) -> float:
@@ -83,6 +82,7 @@ class Estimate:
     # The noise
 
     @cached_property
+    @quietly
     def law(self) -> noise.Law:
         """How the noise depends on the curve."""
         return noise.law_of(self.points, self.model, self.criterion)
@@ -107,8 +107,8 @@ class Estimate:
     def scatter(self) -> float:
         """The standard deviation of a residual as it was weighted. Error bars are trusted, so with them it is 1."""
         if self.why_no_errors:
-            return math.nan
-        return 1.0 if self.knows_noise else math.sqrt(self.objective / self.dof)
+            return nan
+        return 1.0 if self.knows_noise else sqrt(self.objective / self.dof)
 
     def critical_value(self, level: float) -> float:
         """How many standard errors an interval reaches each way: Student's t, or the normal if the noise is known."""
@@ -116,7 +116,7 @@ class Estimate:
 
         if not (isinstance(level, Real) and 0 < level < 1):
             raise FitError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
-        return stdtrit(math.inf if self.knows_noise else self.dof, (1 + level) / 2).item()
+        return stdtrit(inf if self.knows_noise else self.dof, (1 + level) / 2).item()
 
     # What can be said of the uncertainty
 
@@ -147,12 +147,11 @@ class Estimate:
     @property
     def is_profiled(self) -> bool:
         """Is the objective anything but a parabola in the parameters, and can its profile be traced?"""
-        if self.why_none or any(OUT_OF_RANGE.format(name) in self.curve.warnings for name in self.curve.params):
+        curved = self.curve.optimum or self.criterion == "poisson" or self.points.sigma_x is not None
+        overflows = any(OUT_OF_RANGE.format(name) in self.curve.warnings for name in self.curve.params)
+        if not curved or overflows or self.why_none:
             return False
-        if self.curve.optimum or self.points.sigma_x is not None:
-            size = abs(standardised(self.points.y, self.points.sigma)).max()
-            return self.criterion == "poisson" or self.scatter > NEARLY_EXACT * size
-        return self.criterion == "poisson"
+        return not self.scatter <= NEARLY_EXACT * abs(standardised(self.points.y, self.points.sigma)).max()
 
     # The linear approximation
 
@@ -160,12 +159,9 @@ class Estimate:
     @quietly
     def error_factor(self) -> Array:
         """A root of the covariance matrix. A parameter on a bound has no standard error, so its row is NaN."""
-        factor = self.curve.factor
-        if not factor.size:
-            factor = np.zeros((len(self.curve.params), 1))
-        factor = np.where(factor, factor * self.scatter, 0)  # a fixed parameter has no error, whatever the scatter
-        for name in self.curve.on_bound:
-            factor[self.model.parameters.index(name)] = math.nan
+        factor = self.curve.factor * self.scatter if self.curve.factor.size else np.zeros((len(self.curve.params), 1))
+        for name in [*self.model.fixed, *self.curve.on_bound]:
+            factor[self.model.parameters.index(name)] = 0 if name in self.model.fixed else nan
         return factor
 
     def moved(self, moves: Array) -> Array:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from lsqkit import models, text
-from lsqkit.common import Array, FitError, warn
+from lsqkit.common import Array, FitError, Values, warn
 from lsqkit.models.base import Model
 from lsqkit.models.constrained import check_bounds, check_values, constrain
-from lsqkit.models.function import Function
 from lsqkit.models.regression import Regression
 from lsqkit.points import Points, check_indexes, check_points, flat, gaps, terms_of
 from lsqkit.solvers.linear import CRITERIA, solve_linear
@@ -28,8 +27,8 @@ def fit(
     sigma: Any = None,
     weights: Any = None,
     sigma_x: Any = None,
-    start: Mapping[str, float] | None = None,
-    fixed: Mapping[str, float] | None = None,
+    start: Values | None = None,
+    fixed: Values | None = None,
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
     data: Any = None,
 ) -> Fit:
@@ -65,25 +64,27 @@ def fit(
 
 def as_model(model: Any, points: Points | None = None) -> Model:
     """Accept a model or a function of the user's own."""
-    several = points and points.several
-    if several and isinstance(model, Model) and not isinstance(model, Regression):
-        raise FitError(
-            f"The model {model.name} cannot be combined with several predictors. Leave it out for a linear fit, or "
-            'write a function of the columns, such as lambda x, a, b: a * x["dose"] ** b.'
-        )
+    columns = points.to_columns if points and points.several else None
     if isinstance(model, Model):
+        if columns and not isinstance(model, Regression):
+            raise FitError(
+                f"The model {model.name} cannot be combined with several predictors. Leave it out for a linear fit, or "
+                'write a function of the columns, such as lambda x, a, b: a * x["dose"] ** b.'
+            )
         return model
-    if inspect.isfunction(model) and model in vars(models).values():
+    if not callable(model):
+        raise FitError(f"{model!r} is not a model. Give one such as models.polynomial(2), or a function f(x, a, b).")
+    if model in vars(models).values():
         name = model.__name__
         call = f"models.{name}({', '.join(inspect.signature(model).parameters)})"
         raise FitError(f"models.{name} must be called to make a model: {call}, with values in the brackets.")
-    if not callable(model):
-        raise FitError(f"{model!r} is not a model. Give one such as models.polynomial(2), or a function f(x, a, b).")
-    return Function(model, columns=points.to_columns) if points and several else Function(model)
+    from lsqkit.models.function import Function  # it brings the whole search with it
+
+    return Function(model, columns)
 
 
 def _check_criterion(criterion: str, choices: list[str]) -> None:
-    if not isinstance(criterion, str) or criterion not in choices:
+    if str(criterion) not in choices:
         raise FitError(f"There is no criterion {criterion!r}. Choose from {text.listing(map(repr, choices))}.")
 
 

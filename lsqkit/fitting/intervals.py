@@ -1,9 +1,9 @@
 """Intervals from the linear approximation: for the curve, for a new observation, and for a derived quantity."""
 
 import inspect
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import hypot, isfinite, isnan, nan, prod
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ class Interval:
     low: Any
     high: Any
     notes: list[str]
-    stderr: float = math.nan
+    stderr: float = nan
 
     def __repr__(self) -> str:
         from lsqkit.showing.summary import interval_text
@@ -57,15 +57,15 @@ def derive(fit: Estimate, function: Callable[..., Any], level: float = 0.95) -> 
         return float(result.item())
 
     value = g(p)
-    if not math.isfinite(value):
+    if not isfinite(value):
         raise FitError(f"The derived quantity is {value} at the fitted parameters, {dict(zip(names, p.tolist()))}.")
     nudges = np.diag(STEP * np.where(p, p, 1))[np.isnan(factor).any(axis=1)]  # for those with no standard error
-    stderr = math.nan
+    stderr = nan
     if all(g(p + nudge) == value for nudge in nudges):
         stderr = _propagated(g, p, np.nan_to_num(factor))
     reach = fit.critical_value(level) * stderr
     note = _heading(fit, level, "this quantity, by the delta method")
-    if math.isnan(stderr) and not fit.why_no_errors:
+    if isnan(stderr) and not fit.why_no_errors:
         note = "No interval: it depends on a parameter that has no standard error, or has no slope here."
     return Interval(value, value - reach, value + reach, [note], stderr)
 
@@ -90,7 +90,7 @@ def _propagated(g: Callable[[Array], float], p: Array, factor: Array) -> float:
     relative = (factor / p[:, None])[p != 0]
     size = np.linalg.norm(np.linalg.pinv(relative))  # of p, in standard errors
     step = np.clip(LEAST_STEP * size, STEP, 1)
-    return math.hypot(*(g(p + move) - g(p - move) for move in step * factor.T)) / (2 * step)
+    return hypot(*(g(p + move) - g(p - move) for move in step * factor.T)) / (2 * step)
 
 
 def predict(fit: Estimate, x: Any, level: float = 0.95, sigma: Any = None) -> Interval:
@@ -124,7 +124,7 @@ def reading_error(fit: Estimate, sigma: Any, shape: tuple[int, ...]) -> Callable
         sigma = points.sigma[0]
     sigma = check_positive(points.response._replace(name="sigma").array(sigma, difference=True), "sigma")
     if sigma.size != 1 and sigma.shape != shape:
-        raise FitError(f"Give one sigma, or one for each of the {math.prod(shape)} new readings, not {sigma.size}.")
+        raise FitError(f"Give one sigma, or one for each of the {prod(shape)} new readings, not {sigma.size}.")
     return lambda centre: sigma.ravel() * scale.slope(scale.back(centre))
 
 
@@ -143,7 +143,7 @@ def limits(fit: Estimate, x: Array, level: float, noise: Map | None = None) -> A
         success = np.minimum(centre / (centre + error**2), ALMOST_POISSON)
         low, high = nbinom.interval(level, centre * success / (1 - success), success)
     else:  # on a log scale, since a mean count is positive
-        ratio = np.exp(critical * error / np.where(centre > 0, centre, np.nan))
+        ratio = np.exp(critical * error / np.where(centre > 0, centre, nan))
         low = centre / ratio
         high = centre * ratio
     return np.array([scale.back(centre), low, high])

@@ -6,10 +6,10 @@ objective. Fit the model to curve + e, and repeat. A step that raises the object
 Reference: McCullagh and Nelder (1989), Generalized Linear Models, section 2.5. Lesson 15 teaches it.
 """
 
-import math
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +88,7 @@ def _poisson(points: Points, model: Model, curve: Curve) -> Working:
     mean = np.where(counts > 0, np.where(fitted > 0, mean, counts), (abs(fitted) + LEAST_EMPTY_MEAN) / steepness)
     shrink = np.minimum(1, SURPRISE * mean / counts)
     if counts[fitted <= 0].any():
-        deviance = math.inf
+        deviance = inf
     return Working(fitted, residuals * shrink, np.sqrt(mean * shrink), deviance)
 
 
@@ -98,7 +98,7 @@ def _errors_in_x(points: Points, model: Model, curve: Curve) -> Working:
     sigma_x = points.sigma_x
     assert sigma_x is not None and points.sigma is not None
     left, right = ((x + side * STEP_IN_X * sigma_x).clip(x.min(), x.max()) for side in (-1, 1))
-    per_step = np.divide(sigma_x, right - left, out=np.zeros(len(x)), where=right > left)
+    per_step = np.where(right > left, sigma_x / (right - left), 0)
     spread = (curve.value(right) - curve.value(left)) * per_step  # f′·σx
     sigma = np.hypot(points.sigma, spread)
     fitted = curve.value(x)
@@ -109,7 +109,6 @@ def _errors_in_x(points: Points, model: Model, curve: Curve) -> Working:
     return plain._replace(residuals=plain.residuals + extra)
 
 
-@quietly
 def law_of(points: Points, model: Model, criterion: str) -> Law:
     if criterion == "poisson":
         return _poisson
@@ -166,11 +165,11 @@ def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: fl
                 last_step = step
             else:
                 share /= 4
-            norm = math.sqrt(abs(state.objective))
+            norm = sqrt(abs(state.objective))
             remaining = move * np.fmin(move / last_move, 1)  # what is left, if steps go on shrinking at this rate
             last_move = move if curve is trial else 0
-            if remaining <= tolerance * (norm if norm < math.inf else 1) or share < SHORTEST:
-                if norm < math.inf:
+            if remaining <= tolerance * (norm if norm < inf else 1) or share < SHORTEST:
+                if norm < inf:
                     return curve._replace(residual_norm=norm)
                 break
     raise FitError(

@@ -8,9 +8,9 @@ Reference: Bates and Watts (1988), Nonlinear Regression Analysis and Its Applica
 Lesson 14 teaches it.
 """
 
-import math
 import warnings
 from collections.abc import Callable
+from math import hypot, inf, log1p, sqrt
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refi
     """Walk parameter j to each side of its best value."""
     best = values_of(fit.curve)
     value = best[j]
-    error = math.hypot(*factor[j])
+    error = hypot(*factor[j])
     low, high = fit.model.bounds.get(fit.model.parameters[j], OPEN)
 
     def walk(side: float, logged: bool) -> float:
@@ -74,14 +74,14 @@ def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refi
         distance = tau = 0.0
         p = best
         trace = side * factor @ (factor[j] / error)  # how the other parameters follow, for each standard error
-        step = math.log1p(critical * error / abs(value)) * abs(value) / error if logged else critical
+        step = log1p(critical * error / abs(value)) * abs(value) / error if logged else critical
         level_steps = 0
         for _ in range(MOST_STEPS):
             starts = np.array([p + trace * step, p])  # the others may follow their trace, or stay
             starts[:, j] = place(distance + step)
             new_tau, new_p = refit(starts)
             slope = (new_tau - tau) / step
-            ahead = (critical - new_tau) / slope if slope > 0 else math.inf
+            ahead = (critical - new_tau) / slope if slope > 0 else inf
             if abs(new_tau - critical) < CLOSE * critical and abs(ahead) < LAST_STEP * (distance + step):
                 return place(distance + step + ahead)
             if new_tau > critical:  # too far, or else the refit lost its way: a shorter step mends both
@@ -97,10 +97,10 @@ def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refi
             level = LEVEL * gain < critical - tau and gain <= SLOWED * tau
             level_steps = level_steps + 1 if level else 0
             if level_steps == LEVEL_STEPS or place(distance) in (low, high):
-                return place(math.inf)
+                return place(inf)
             step = min(ahead, distance)
         # The walk met a wall, not a crossing. Nearby that is the edge of the formula's domain, and far off, rounding.
-        return place(math.inf if abs(place(distance) - value) > ENDLESS * error else distance)
+        return place(inf if abs(place(distance) - value) > ENDLESS * error else distance)
 
     # A parameter that cannot pass through 0 may span many powers of ten, so it is walked in its logarithm.
     zeroed = np.array([best])
@@ -135,10 +135,10 @@ def _refitter(fit: Estimate, j: int, scatter: float, progress: Progress) -> Refi
             if fit.reweighted:
                 curve = noise.reweight(points, held, fit.law, curve, ACCURACY)
         except (FitError, np.linalg.LinAlgError):
-            return math.inf, p
+            return inf, p
         assert curve.residual_norm is not None
         rise = curve.residual_norm**2 - fit.objective
-        return math.inf if np.isnan(rise) else math.sqrt(max(rise, 0)) / scatter, values_of(curve)
+        return inf if np.isnan(rise) else sqrt(max(rise, 0)) / scatter, values_of(curve)
 
     return refit
 

@@ -1,8 +1,10 @@
 """`Fit`: an `Estimate` with everything that a user can ask of it."""
 
-import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from itertools import starmap
+from math import hypot, log, nan, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +24,7 @@ FAITHFUL = 1e-9  # `equation` follows the curve to this share of its rise, so it
 SMALL_COUNT = 3  # with smaller means than this, the deviance does not follow the χ² distribution
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit(Estimate):
     """A fitted curve, as `fit` returns it. Call it like a function. What is not defined for it is NaN."""
 
@@ -41,7 +44,7 @@ class Fit(Estimate):
     @property
     def stderr(self) -> Values:
         """The standard error of each parameter, by name."""
-        return _Values({name: math.hypot(*row) for name, row in zip(self.curve.params, self.error_factor.tolist())})
+        return _Values(zip(self.curve.params, starmap(hypot, self.error_factor.tolist())))
 
     @property
     @quietly
@@ -70,7 +73,7 @@ class Fit(Estimate):
     @cached_property
     def equation(self) -> str | None:
         """The curve as Python in `x` and `np`, with enough digits to reproduce it; None if it has no formula."""
-        return equations.shortest(self.curve.formulas, self.evaluate, self.points.x, FAITHFUL)
+        return equations.shortest(self, FAITHFUL)
 
     # How well it fits
 
@@ -78,12 +81,12 @@ class Fit(Estimate):
     @quietly
     def relative_errors(self) -> Array:
         """Residuals over observed y."""
-        return np.where(self.points.y, self.residuals / self.points.y, np.nan)
+        return np.where(self.points.y, self.residuals / self.points.y, nan)
 
     @property
     def residual_sd(self) -> float:
         """√(SSE/dof), the estimate of the scatter in y."""
-        return math.sqrt(self.sse / self.dof) if self.dof > 0 else math.nan
+        return sqrt(self.sse / self.dof) if self.dof > 0 else nan
 
     @property
     def r2(self) -> float:
@@ -97,7 +100,7 @@ class Fit(Estimate):
         x, y, sigma = self.model.on_scale(self.points)
         extra = self.curve.size - 1
         if self.knows_noise or self.reweighted or self.why_none or extra < 1 or not self.model.spans_constant(x):
-            return math.nan
+            return nan
         explained = max(_about_mean(y, sigma) - self.objective, 0)
         return float(np.divide(explained / extra, self.objective / self.dof))
 
@@ -109,7 +112,7 @@ class Fit(Estimate):
         if not self.knows_noise:
             return float(fdtrc(self.curve.size - 1, self.dof, self.f_statistic))
         if self.dof <= 0 or self.why_none or (self.criterion == "poisson" and self.working.fitted.min() < SMALL_COUNT):
-            return math.nan
+            return nan
         return float(chdtrc(self.dof, self.objective))
 
     @property
@@ -130,7 +133,7 @@ class Fit(Estimate):
     def aicc(self) -> float:
         """Akaike's criterion, corrected for small samples and comparable across scales of y. Lower is better."""
         if self.why_no_aicc:
-            return math.nan
+            return nan
         if self.knows_noise:  # the objective is then −2 ln(likelihood), but for a constant
             return self.objective + 2 * self.curve.size
         y = self.points.y
@@ -138,7 +141,7 @@ class Fit(Estimate):
         k = self.curve.size + 1
         # Each point's noise in y, over the scatter. With it, the scale and any common factor in the weights cancel.
         spread = 1 / self.model.scale.slope(y) if self.points.sigma is None else self.points.sigma
-        deviance = n * math.log(self.objective / n) + 2 * np.log(spread).sum()
+        deviance = n * log(self.objective / n) + 2 * np.log(spread).sum()
         return float(deviance + 2 * k * n / (n - k - 1))
 
     # Using it
@@ -186,6 +189,6 @@ class _Values(dict[str, float]):
 def _about_mean(y: Array, sigma: Array | None = None) -> float:
     """The sum of squares that a constant leaves."""
     if not np.ptp(y):
-        return math.nan
+        return nan
     mean = np.average(y, weights=None if sigma is None else sigma**-2)
     return CRITERIA["squares"](standardised(y - mean, sigma))

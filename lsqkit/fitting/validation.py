@@ -14,7 +14,7 @@ FEW_REFITS = 16  # any other makes about so many, and more where its estimate pr
 ALONE = 0.999  # a point with more leverage holds up part of the curve by itself
 INFLUENTIAL = 0.1  # at a point with less leverage, the linear approximation is good to a few per cent
 TRUSTED = 0.05  # how far an estimated forecast may be from the refitted one, as a share of the typical error
-SHOCK = 6  # a jump in y of so many times the median one is an outlier or a break, which may upset a refit
+SHOCK = 8  # a jump in y of so many times the median one is beyond noise in a million points, and may upset a refit
 WORSE = 1.5  # once the mean squared residual has grown by this factor, a better minimum may have opened elsewhere
 MOST_NUMBERS = 2_000_000  # in the normal equations of one stretch of windows, to bound the memory
 

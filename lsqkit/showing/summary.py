@@ -52,7 +52,7 @@ def _heading(fit: Fit) -> tuple[str, str | None]:
         model += " with errors in x"
     count = f"{len(points.y):,} point{'s' if len(points.y) > 1 else ''}"
     title = f"{points.label('y')} against {points.label('x')}: {model}, {count}"
-    return title, equations.shortest(fit.curve.formulas, fit.evaluate, points.x, VISIBLE)
+    return title, equations.shortest(fit, VISIBLE)
 
 
 def _parameters(fit: Fit) -> list[list[str]]:
