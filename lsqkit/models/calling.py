@@ -102,20 +102,24 @@ class Caller:
     def _choose_way(self, x: Array, trials: Array) -> None:
         """Find the quickest way of calling the function that gives each x the same value in any company."""
         whole = self(x, trials)
-        parts = np.array_split(x, min(3, len(x)))
-        allowed = SAME * abs(whole).max(axis=1, keepdims=True)
-        backwards = [self(part[::-1], trials)[:, ::-1] for part in parts]
-        if np.all(abs(np.hstack(backwards) - whole) <= allowed):
-            self.broadcasts = self.limit == np.inf
-            self.broadcasts = self.broadcasts and (abs(self(x, trials) - whole) <= allowed).all()
+        allowed = SAME * abs(whole).max(axis=1)
+
+        def gaps(order: int, count: int) -> Array:
+            """How far each trial's curve moves, if x is handed over forwards or backwards, in so many parts."""
+            parts = np.array_split(x[::order], min(count, len(x)))
+            values = np.hstack([self(part, trials) for part in parts])
+            return abs(values[:, ::order] - whole).max(axis=1)
+
+        if all(gaps(-1, 3) <= allowed):
+            if self.limit == np.inf:
+                self.broadcasts = True
+                self.broadcasts = all(gaps(1, 1) <= allowed)
             return
 
         # An ODE solver needs sorted x, and may take the first of them for its initial time.
         for given in range(1 + (x.ndim == 1)):
             self.ends = x[:given]
-            pieces = np.hstack([self(part, trials) for part in parts])
-            gaps = abs(pieces - whole).max(axis=1)
-            if np.mean(gaps <= SOLVED_SAME * np.ptp(whole, axis=1)) > 0.75:
+            if np.mean(gaps(1, 3) <= SOLVED_SAME * np.ptp(whole, axis=1)) > 0.75:
                 self.ends = x[[0, -1]]
                 if given:
                     self.origin = x[0]

@@ -35,7 +35,11 @@ SOME = 128  # points enough to learn how a function behaves
 ENOUGH = 30  # with fewer points, residuals cannot be seen to be noise
 COSTLY = 50  # a function that runs more lines for each point solves something, such as a differential equation
 NEAR_ENOUGH = 1e-7  # the tolerance of a descent that sets out from the fit to much the same points
+NEAR_FOR_MANY = 1e-6  # at a million points, a thousandth of a standard error, which can spare a pass over them all
 SAME_VOLUME = 1e-6  # Jacobians whose determinants agree so well give the same estimates and standard errors
+PLACINGS = (
+    4 * np.arange(10) ** 2
+)  # guesses that show a formula's rank: mostly good ones, but the best may all be limits
 FURTHER = 4  # a parameter runs off if the fit is no worse with it so many times as large, or as small
 BESIDE = 1e-5  # a parameter is at the edge of the formula's domain if a change by this share leaves it
 NO_WORSE = 1e-6  # a fit is no worse if its residuals grow by less than this share
@@ -134,12 +138,13 @@ class Function(Nonlinear):
         _, volumes = np.linalg.slogdet([r, end.r])
         if np.ptp(volumes) < SAME_VOLUME:
             sample = cheap
-        return self.resume(sample._replace(x=problem.x, y=problem.y, sigma=problem.sigma), end.p, criterion)
+        return self.resume(sample.on(problem), end.p, criterion)
 
     def resume(self, problem: Problem, p: Array, criterion: str) -> Descent:
         """Keep the Jacobian's steps. So near the minimum, a few plain steps usually finish, with no projection."""
         if criterion == "squares":
-            end = levenberg_marquardt(problem._replace(linear=()), p, 8, NEAR_ENOUGH)
+            tolerance = NEAR_ENOUGH if len(problem.x) < 10 * SAMPLE_ABOVE else NEAR_FOR_MANY
+            end = levenberg_marquardt(problem._replace(linear=()), p, 8, tolerance)
             if end.arrived:
                 return end._replace(problem=problem)
         return descend_by(criterion, problem, p, NEAR_ENOUGH)
@@ -160,24 +165,26 @@ class Function(Nonlinear):
         ranks = []
         for version in versions:
             trials, norms = project(version, Guesser(version).draw(500, revived.size))
-            ranks += [_rank(version, trials[[i]]) for i in norms.argsort(kind="stable")[:60:6]]
+            ranks += [_rank(version, trials[[i]]) for i in norms.argsort(kind="stable")[PLACINGS]]
         return max(ranks)
 
     def why_no_minimum(self, end: Descent) -> str:
         """Name a parameter that rests where the formula ends, or those that run off. Otherwise blame the search."""
         few = end.problem.sample(SAMPLE)
+        if not np.ptp(few.y):
+            return "y does not vary, so it shows no shape. Hold a parameter with fixed=, or choose a simpler model."
         no_worse = norm(few.residuals(end.p)) * (1 + NO_WORSE) + negligible(few)
         causes = []
         for j, name in enumerate(self.parameters):
             trials = end.p.repeat(5, axis=0)
             trials[:, j] *= 0, 1 - BESIDE, 1 + BESIDE, FURTHER, 1 / FURTHER
             at_zero, *beside = norm(few.residuals(trials[:3]), axis=1)
-            held = rough(few._replace(fixed=(*few.fixed, j), linear=tuple({*few.linear} - {j})))
+            held = rough(few.holding(j))
             larger, smaller = (levenberg_marquardt(held, p, 100).residual_norm <= no_worse for p in trials[3:, None])
             if np.isnan(beside).any():
                 causes.append(EDGE.format(name, end.p[0, j]))
             elif at_zero <= no_worse:
-                if j not in few.linear + few.fixed and np.ptp(few.y):
+                if j not in few.linear + few.fixed:
                     causes.append(EDGE.format(name, 0))
             elif larger or smaller:
                 causes.append(f"{name} {'grows without limit' if larger else 'nears 0'}")

@@ -1,6 +1,7 @@
 """Levenberg–Marquardt from many starts side by side, each with its own damping.
 
-It takes the same steps as `levenberg_marquardt`, but leaves the last digits to that.
+It takes the same steps as `levenberg_marquardt`, but keeps to Marquardt's first rule: the damping falls after any step
+that gains, and rises after any other. It leaves the last digits to that function.
 """
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from lsqkit.common import Array
 
 from ..bounds import advance, feasible_step
-from ..levenberg_marquardt import EASE, GOOD_GAIN, STIFFEN, TOLERANCE
+from ..levenberg_marquardt import EASE, STIFFEN, TOLERANCE
 from ..problem import Problem
 from ..variable_projection import linearize
 
@@ -21,36 +22,31 @@ def descend_together(
     p: Array,
     steps: int,
     tolerance: float = TOLERANCE,
-    first_damping: float = 0.0,
     logarithmic: bool = False,  # step in ln |p|, where the valley of a product such as L·C is straight
 ) -> tuple[Array, Array]:
     """Descend from each row of p. Return where they ended, best first, and the norms of their residuals."""
     rounding = problem.rounding_error * np.linalg.norm(problem.weigh(problem.y))
     p, r, norm = linearize(problem, problem.clip(p.copy()))
-    damping = np.full(len(p), first_damping)
+    damping = np.zeros(len(p))
     rows = np.arange(len(p))  # those that are still going
     for _ in range(steps):
-        step = feasible_step(problem, p[rows], r[rows], damping[rows, None])
-        going = step.move > tolerance * norm[rows] + rounding
-        lag = norm[rows] - norm.min()
-        going &= step.move**2 > HOPELESS * norm[rows] * lag
-        if not going.any():
-            break
-        rows = rows[going]
-        change = step.change[going]
+        change, move, least_damping = feasible_step(problem, p[rows], r[rows], damping[rows, None])
         if logarithmic:
             ratio = np.clip(change / p[rows], -LONGEST, LONGEST)
             change = np.nan_to_num(p[rows] * np.expm1(ratio))
-        trial, gone = advance(problem, p[rows], change)
-        promise = gone * step.move[going] ** 2 / (2 * norm[rows])
+        now = norm[rows]
+        lag = now - norm.min()
+        going = (move > tolerance * now + rounding) & (move**2 > HOPELESS * now * lag)
+        if not going.any():
+            break
+        rows = rows[going]
+        trial, _ = advance(problem, p[rows], change[going])
         trial, trial_r, trial_norm = linearize(problem, trial)
-        gain = norm[rows] - trial_norm + rounding
 
-        eased = damping[rows] / EASE
-        stiffened = np.fmax(damping[rows] * STIFFEN, step.least_damping[going] / 2)
-        damping[rows] = np.where(gain > GOOD_GAIN * promise, eased, stiffened)
+        better = trial_norm < norm[rows]
+        stiffened = np.fmax(damping[rows] * STIFFEN, least_damping[going] / 2)
+        damping[rows] = np.where(better, damping[rows] / EASE, stiffened)
 
-        better = gain > 0
         accepted = rows[better]
         p[accepted] = trial[better]
         r[accepted] = trial_r[better]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import norm
 
-from lsqkit.common import EPSILON, Array
+from lsqkit.common import Array
 
 from ..problem import Problem
 from ..variable_projection import project
@@ -45,8 +45,7 @@ def equivalent_minima(
     x = np.concatenate([problem.x, between])
     y = problem.curve(x, equals)[0]
     target = problem._replace(x=x, y=y).take(np.isfinite(y))
-    rounding = norm(target.residuals(equals * (1 + 8 * EPSILON)))  # large, if a phase is huge
-    same = SAME_CURVE * scatter + negligible(target) + np.nan_to_num(rounding)
+    same = SAME_CURVE * scatter + negligible(target)
     movable = problem.movable(len(start))
 
     def oddness(p: Array) -> Array:
@@ -68,11 +67,10 @@ def equivalent_minima(
         trials = np.vstack([p, minima, *_symmetries(p[0], movable, start)])
         trials, norms = project(target, target.clip(trials))
         scores = oddness(trials)
-        order = norms.argsort(kind="stable")
-        plainer = order[scores[order] < scores[0] - SAME_VALUE]
-        different = order[_differ(trials[order], p)]
-        chosen = trials[[0, *plainer[: 2 * width], *different[:width]]]
-        ends, norms = descend_together(target, chosen, 12)
+        plainer = scores < scores[0] - SAME_VALUE
+        wanted = plainer | _differ(trials, p)
+        nearest = norms[wanted].argsort(kind="stable")[: 3 * width]
+        ends, norms = descend_together(target, np.vstack([p, trials[wanted][nearest]]), 12)
         equals = np.vstack([equals, ends[norms <= same]])
         scores = oddness(equals)
         scores[0] -= SAME_VALUE  # keep p, unless another is clearly plainer
@@ -118,4 +116,3 @@ def _symmetries(
     for j in free:
         for extra in range(-1, 3):  # the phases nearest to the start, or to 0
             yield changed(j, p[j] + np.pi * (extra - half_turns[j]))
-        yield changed(j, p[j].round(12))  # a guess too small to matter is too small to descend from

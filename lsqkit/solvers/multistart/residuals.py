@@ -49,14 +49,11 @@ def periodogram(x: Array, y: Array) -> tuple[Array, Array]:
 
 
 def strongest_frequencies(x: Array, y: Array) -> list[float]:
-    """The highest peaks of the periodogram, once a straight line is taken out. The first come more than once."""
-    x = x - x.mean()
-    line = y.mean() + x @ y / (x @ x) * x
-    frequencies, power = periodogram(x, y - line)
-    rising = np.diff(power) > 0
-    peaks = 1 + np.flatnonzero(rising[:-1] > rising[1:])
-    ranked = peaks[np.argsort(-power[peaks])]
-    first, second, third = np.resize(frequencies[ranked], 3)
+    """The highest peaks of the periodogram. The first come more than once."""
+    frequencies, power = periodogram(x, y - y.mean())
+    peaks = power > np.fmax(np.roll(power, 1), np.roll(power, -1))
+    ranked = np.argsort(-power[peaks])
+    first, second, third = np.resize(frequencies[peaks][ranked], 3)
     carrier = (first + second) / 2  # a product of two waves shows only their sum and their difference
     beat = abs(first - carrier)
     return [first, first, first, second, second, third, carrier, beat]

@@ -8,8 +8,9 @@ Each round has three stages.
 3. The best of those descend on all the points, together with the leaders of earlier rounds.
 
 Rounds go on while they help. One is enough if many of its descents meet in a minimum that leaves only noise: a lower
-one would have to hide in a far smaller basin. Work is counted in rounds and the draws are seeded, so a slow machine
-gives the same answer as a fast one.
+one would have to hide in a far smaller basin. If the rounds end with residuals that are plainly not noise, they are
+restarted in other ways. Work is counted in rounds and the draws are seeded, so a slow machine gives the same answer as
+a fast one.
 
 References: Boender and Rinnooy Kan (1987), Mathematical Programming 37, 59–80; Wales and Doye (1997), Journal of
 Physical Chemistry A 101, 5111–5116. Lesson 05 teaches the descent.
@@ -34,11 +35,9 @@ WIDE = 16  # descents in a round for each parameter of a formula...
 NARROW = 4  # ...and of a costly function
 FEW = 64  # points enough for a quick trial, unless they are very noisy
 GUESSES_PER_DESCENT = 12  # a descent costs far more than a guess, so only the best are worth one
-FIRST_DAMPING = 1e-3  # a guess is far from any minimum, so its first step is cautious
 CONSENSUS = 0.3  # a minimum that draws this share of the first descents has a basin that dwarfs the others
 MOST_RESTARTS = 30  # a wrong formula never leaves noise, so there must be an end
 GAIN = 1e-3  # a smaller fall in the residuals is the same minimum, or a parameter creeping off
-DEGENERATE = 1e5  # a Jacobian so ill-conditioned has a term that has died or is running off
 STRAIGHT = 1e-10  # the relative bend that rounding could make in a parameter that enters linearly
 
 
@@ -48,6 +47,7 @@ def multistart(
     width: int,  # descents in a round, for each parameter that is not linear
     guesser: Guesser,
     positive: bool = False,  # as most constants of nature are
+    hopping: bool = False,  # are the leaders minima already, and worth hopping from?
 ) -> Array:
     """Run rounds until as many as there are parameters to search bring nothing. Return minima, the best first."""
     random = guesser.random
@@ -59,18 +59,17 @@ def multistart(
     for_rest = guesser
     rest = problem.y  # what the best curve so far leaves unexplained
     lowest = np.inf
-    minima = leaders
+    met = leaders
     quiet = 0
 
     def starts(hop: bool) -> Array:
         p = guesser.draw(count, size)
-        if hop:  # copies of the leaders, in which a parameter or two are drawn afresh or rescaled
+        if hop:  # copies of the leaders, in which a parameter or two are drawn afresh
             sources = p, for_rest.draw(count, size)
             p = np.resize(leaders, p.shape)
             for drawn in sources:
                 places = random.randint(count, size=count), random.choice(movable, count)
-                rescaled = p[places] * random.lognormal(0, 2, count)
-                p[places] = np.where(random.rand(count) < 0.7, drawn[places], rescaled)
+                p[places] = drawn[places]
         elif width == NARROW:  # large or negative rates make a differential equation stiff, and slow to solve
             p = abs(p) / random.choice([1, 1, 10, 100], p.shape)
         p = problem.clip(abs(p) if positive else p)
@@ -78,18 +77,17 @@ def multistart(
         return _distinct(*project(few, p), descents)
 
     with Progress("Searching for the best fit, rounds") as progress:
-        for number in range(4 + 6 * free):
+        for _ in range(4 + 6 * free):
             few = _telling_points(problem, rest, guesser)
-            p = np.vstack([starts(False), starts(lowest < np.inf)])
-            p, norms = descend_together(few, p, 15, GAIN, FIRST_DAMPING, positive)
+            p = np.vstack([starts(False), starts(hopping)])
+            p, norms = descend_together(few, p, 15, GAIN, positive)
             agreeing = np.mean(norms <= norms[0] * (1 + ROUGHLY))
-            ties = p[:8]
+            met = np.vstack([p[:12], met])
             finalists = np.vstack([leaders, _distinct(p, norms, width // 4)])
-            p, norms = descend_together(problem, finalists, 30, ROUGHLY, 0, positive)
+            p, norms = descend_together(problem, finalists, 30, ROUGHLY, positive)
             leaders = _distinct(p, norms, 3)
-            minima = np.vstack([p[:4], ties, minima])
             progress.tick()
-            if number == 0 and agreeing > CONSENSUS and explains(problem, p) and pattern(problem, p) < NOISE:
+            if not hopping and agreeing > CONSENSUS and explains(problem, p) and pattern(problem, p) < NOISE:
                 break
 
             quiet += 1
@@ -98,20 +96,19 @@ def multistart(
                 (rest,) = problem.y - problem.curve(problem.x, p[:1])
                 for_rest = Guesser(problem._replace(y=rest), random.randint(count))
             lowest = norms[0]
+            hopping = lowest < np.inf
             if quiet >= free * width / WIDE:
                 break
-    return minima
+    return np.vstack([p, met])
 
 
 def _telling_points(problem: Problem, rest: Array, guesser: Guesser) -> Problem:
-    """Few enough points for a quick trial: some at random, and those that the best curve so far misses most."""
-    n = len(rest)
-    noise = np.var(np.diff(problem.y)) / 2 / np.var(problem.y)  # as a share of y's variation
-    count = int(np.fmax(FEW, n * noise / 3))
-    spread = (np.arange(count) + guesser.random.rand(count)) * n / count
-    misses = abs(problem.weigh(rest - np.median(rest)))
-    worst = misses.argsort(kind="stable")[-8:]
-    return problem.take(np.union1d(worst, spread.astype(int)))
+    """Few enough points for a quick trial, drawn with a liking for those that the best curve so far misses most."""
+    noise = np.var(np.diff(problem.y)) / np.var(problem.y) / 2  # as a share of y's variation
+    count = int(np.fmax(FEW, len(rest) * noise / 3))
+    misses = problem.weigh(rest - np.median(rest)) ** 2
+    turns = guesser.random.rand(len(rest)) / (misses + misses.mean())
+    return problem.take(turns.argsort(kind="stable")[:count])
 
 
 def _distinct(p: Array, norms: Array, count: int) -> Array:
@@ -123,24 +120,25 @@ def _distinct(p: Array, norms: Array, count: int) -> Array:
 
 
 def with_restarts(problem: Problem, minima: Array, width: int) -> Array:
-    """Search again in other ways, while there is cause to doubt the first of the minima. Put any better one first."""
+    """Search again in other ways, while the first of the minima leaves more than noise. Put any better one first."""
     size = minima.shape[1]
     movable = problem.movable(size)
     latest = minima
     fruitless = 0
     with Progress("Searching again for the best fit, restarts") as progress:
-        for number in range(1, MOST_RESTARTS):
-            if fruitless >= _doubt(problem, minima[:1]) * movable.sum() * width / WIDE:
+        for seed in range(MOST_RESTARTS):
+            patience = 1 if explains(problem, minima) else 6  # for each parameter, since more make more valleys
+            if fruitless >= patience * sum(movable) * width / WIDE or pattern(problem, minima) < NOT_NOISE:
                 break
-            guesser = Guesser(problem, number)
-            if number % 3 == 1:  # a·(1 + b·x) is linear in a or in b, so let each have its turn
+            guesser = Guesser(problem, seed)
+            if seed % 3:  # afresh, for the best so far may be a trap
+                plain = np.where(movable, 1, latest[:1])
+                latest = multistart(problem, plain, width, guesser, positive=True)
+            else:  # a·(1 + b·x) is linear in a or in b, so let each have its turn
                 order = sorted(guesser.random.permutation(size).tolist(), key=problem.linear.count)
                 linear = linear_parameters(problem.sample(FEW), guesser.draw(8, size), order)
                 other = rough(problem._replace(linear=linear))
-                latest = multistart(other, latest[:1], width, guesser)
-            else:  # afresh, for the best so far may be a trap
-                plain = np.where(movable, 1, latest[:1])
-                latest = multistart(problem, plain, width, guesser, positive=True)
+                latest = multistart(other, latest[:1], width, guesser, hopping=True)
             progress.tick()
             fruitless += 1
             _, (new, lowest) = project(problem, np.array([latest[0], minima[0]]))
@@ -148,16 +146,6 @@ def with_restarts(problem: Problem, minima: Array, width: int) -> Array:
                 fruitless = 0
                 minima = np.vstack([latest, minima])
     return minima
-
-
-def _doubt(problem: Problem, p: Array) -> int:
-    """How many restarts in a row, for each parameter, may find nothing better than p."""
-    if not pattern(problem, p) < NOT_NOISE:
-        return 1 if explains(problem, p) else 6
-    r, _ = problem.r_factors(problem.jacobian, p)
-    columns = np.delete(r[0], [*problem.fixed, -1], axis=1)
-    lengths = np.hypot.reduce(columns) + 1e-300
-    return np.linalg.cond(columns / lengths) > DEGENERATE
 
 
 def linear_parameters(

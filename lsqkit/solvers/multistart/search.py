@@ -25,7 +25,6 @@ from .rounds import multistart, with_restarts
 SAMPLE = 2048  # points enough to tell one valley from another
 MANY_POINTS = 50_000  # with more, a curve that explains its sample well is not checked against the rest
 LUCK = 15  # how far χ² may fall by chance, given the pick of many aliases
-STILL = 1e-7  # a parameter that changes by less than this share does not depend on the origin
 
 
 def descend_to_noise(problem: Problem, start: Array) -> Array | None:
@@ -110,8 +109,7 @@ def _from_nearer_origin(problem: Problem, p: Array, width: int) -> Array:
     far = (span > 0) & (span < 2 * FAR * abs(first))
     origin = far * (first - span / 10)
     near = rough(problem._replace(x=problem.x - origin))
-    minima = multistart(near, p, width, Guesser(near))
-    p = equivalent_minima(near, minima, np.nan * p[0], width, [])[:1]
+    p = multistart(near, p, width, Guesser(near))[:1]
     few = near.sample(64)
     few = few._replace(y=few.curve(few.x, p)[0])
     least = problem.relative_span() / 200  # a share of the way that moves x by very little of its span
@@ -122,10 +120,7 @@ def _from_nearer_origin(problem: Problem, p: Array, width: int) -> Array:
         moved = rough(few._replace(x=few.x + origin * share))
         stride = share - slid
         ahead = levenberg_marquardt(moved, p + rate * stride, 10).p
-        still = np.isclose(ahead, p, STILL, 0)  # from now on, rounding must not be allowed to move these
-        held = {*np.flatnonzero(still).tolist()} - {*few.linear}
-        few = few._replace(fixed=tuple(held))
-        rate = ~still * (ahead - p) / stride
+        rate = (ahead - p) / stride
         p = ahead
         slid = share
     return p
