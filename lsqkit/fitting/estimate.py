@@ -148,8 +148,8 @@ class Estimate:
     def is_profiled(self) -> bool:
         """Is the objective anything but a parabola in the parameters, and can its profile be traced?"""
         curved = self.curve.optimum or self.criterion == "poisson" or self.points.sigma_x is not None
-        overflows = any(OUT_OF_RANGE.format(name) in self.curve.warnings for name in self.curve.params)
-        if not curved or overflows or self.why_none:
+        overflows = (OUT_OF_RANGE.format(name) in self.curve.warnings for name in self.curve.params)
+        if not curved or self.why_none or any(overflows):
             return False
         return not self.scatter <= NEARLY_EXACT * abs(standardised(self.points.y, self.points.sigma)).max()
 

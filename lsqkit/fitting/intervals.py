@@ -178,7 +178,7 @@ def extrapolation(fit: Estimate, x: Array) -> list[str]:
 
 def caveats(fit: Estimate, x: Array) -> list[str]:
     """Notes on any x at which the curve has no value, or one that says nothing about the data."""
-    x = x[~np.isnan(np.c_[x]).any(axis=1)]
+    x = x[~np.isnan(np.atleast_2d(x.T)).any(axis=0)]
     centre = fit.curve.value(x)
     found = {"outside the model's domain": x[~np.isfinite(centre)]}
     if fit.model.scale.power < 0:

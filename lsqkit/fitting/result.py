@@ -1,8 +1,7 @@
 """`Fit`: an `Estimate` with everything that a user can ask of it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import starmap
 from math import hypot, log, nan, sqrt
 from typing import TYPE_CHECKING, Any
@@ -27,6 +26,8 @@ SMALL_COUNT = 3  # with smaller means than this, the deviance does not follow th
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Estimate):
     """A fitted curve, as `fit` returns it. Call it like a function. What is not defined for it is NaN."""
+
+    _limits: dict[float, profile.Limits] = field(default_factory=dict, init=False)  # by level, since a profile is slow
 
     def __call__(self, x: Any) -> Any:
         """The curve at x."""
@@ -54,12 +55,10 @@ class Fit(Estimate):
 
     def confint(self, level: float = 0.95) -> profile.Limits:
         """A confidence interval (low, high) for each parameter, by name. A nonlinear fit gets profile intervals."""
-        return dict(self._limits(self.critical_value(level)))
-
-    @cached_property
-    def _limits(self) -> Callable[[float], profile.Limits]:
-        """A profile takes many refits, so it is kept."""
-        return cache(partial(profile.limits, self))
+        critical = self.critical_value(level)
+        if level not in self._limits:
+            self._limits[level] = profile.limits(self, critical)
+        return dict(self._limits[level])
 
     def table(self) -> Table:
         """Each parameter's estimate, standard error and 95% interval."""
