@@ -26,7 +26,7 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
     factor = fit.curve.factor
     if fit.criterion == "minimax":
         raise FitError("The bootstrap is not valid for a minimax fit, which rests on a few extreme points.")
-    if not fit.curve.params or fit.dof <= 0:
+    if not fit.params or fit.dof <= 0:
         raise FitError("The bootstrap needs a model with parameters, and more points than parameters.")
     if not isinstance(n, Integral) or n < 1:
         raise FitError(f"n counts resamples, so it is a whole number of at least 1, not {n!r}.")
@@ -51,7 +51,7 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
     if (unknown := np.isnan(factor).any(axis=1)).any():
         draws[unknown] = np.nan
         notes += " A parameter that the data cannot determine has no values."
-    return Table(dict(zip(fit.curve.params, draws)), notes=notes)
+    return Table(dict(zip(fit.params, draws)), notes=notes)
 
 
 def _updated(fit: Estimate, system: Array, picks: Array) -> Array:

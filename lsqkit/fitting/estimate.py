@@ -5,9 +5,9 @@ Intervals, diagnostics and resampling all work from this. `Fit` gathers them for
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, nan, sqrt
+from math import hypot, inf, nan, sqrt
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,6 +36,11 @@ class Estimate:
     def of(cls, points: Points, model: Model, criterion: str = "squares", start: Values = {}) -> Self:
         """Fit points that are already checked."""
         return cls(points, model, criterion, noise.minimise(points, model, criterion, start))
+
+    @property
+    def params(self) -> Values:
+        """The value of each parameter, by name."""
+        return _Values(self.curve.params)
 
     @quietly
     def evaluate(self, x: Array) -> Array:
@@ -103,7 +108,7 @@ class Estimate:
         """Is the size of the noise known, rather than measured from the scatter?"""
         return self.points.has_error_bars or self.criterion == "poisson"
 
-    @cached_property
+    @property
     def scatter(self) -> float:
         """The standard deviation of a residual as it was weighted. Error bars are trusted, so with them it is 1."""
         if self.why_no_errors:
@@ -133,22 +138,22 @@ class Estimate:
 
     @property
     def why_no_errors(self) -> str:
-        """Why the fit has no standard errors, nor the intervals that are built on them, or "" if it has.
-
-        A count whose mean is 0 has an unlimited weight. If the curve rests on one, the linear approximation would take
-        it as known exactly there. The profile makes no such approximation.
-        """
-        if self.criterion == "poisson":
-            empty = self.evaluate(self.points.x) < NO_COUNT
-            if empty.any() and self.leverage(empty).max() > PINNING:
-                return "the curve rests on a count of 0, where only the parameters' profile intervals hold"
+        """Why the fit has no standard errors, nor the intervals that are built on them, or "" if it has."""
+        if self.criterion == "poisson" and self._rests_on_zero:
+            return "the curve rests on a count of 0, where only the parameters' profile intervals hold"
         return self.why_none
+
+    @cached_property
+    def _rests_on_zero(self) -> bool:
+        """A count whose mean is 0 has an unlimited weight, so the linear approximation would pin the curve there."""
+        empty = self.evaluate(self.points.x) < NO_COUNT
+        return bool(empty.any() and self.leverage(empty).max() > PINNING)
 
     @property
     def is_profiled(self) -> bool:
         """Is the objective anything but a parabola in the parameters, and can its profile be traced?"""
         curved = self.curve.optimum or self.criterion == "poisson" or self.points.sigma_x is not None
-        overflows = (OUT_OF_RANGE.format(name) in self.curve.warnings for name in self.curve.params)
+        overflows = (OUT_OF_RANGE.format(name) in self.curve.warnings for name in self.params)
         if not curved or self.why_none or any(overflows):
             return False
         return not self.scatter <= NEARLY_EXACT * abs(standardised(self.points.y, self.points.sigma)).max()
@@ -156,18 +161,16 @@ class Estimate:
     # The linear approximation
 
     @property
-    @quietly
-    def error_factor(self) -> Array:
-        """A root of the covariance matrix. A parameter on a bound has no standard error, so its row is NaN."""
-        factor = self.curve.factor * self.scatter if self.curve.factor.size else np.zeros((len(self.curve.params), 1))
-        for name in [*self.model.fixed, *self.curve.on_bound]:
-            factor[self.model.parameters.index(name)] = 0 if name in self.model.fixed else nan
-        return factor
+    def stderr(self) -> Values:
+        """The standard error of each parameter, by name."""
+        scatter = self.scatter
+        errors = {name: hypot(*row) * scatter for name, row in zip(self.curve.params, self.curve.factor.tolist())}
+        return _Values(errors | dict.fromkeys(self.model.fixed, 0.0) | dict.fromkeys(self.curve.on_bound, nan))
 
     def moved(self, moves: Array) -> Array:
         """The parameters after each row of moves. One that was fitted as its logarithm moves in that."""
         best = values_of(self.curve)
-        logged = [name in self.curve.logged for name in self.curve.params]
+        logged = [name in self.curve.logged for name in self.params]
         return np.where(logged, best * np.exp(moves / best), best + moves)
 
     def variance(self, x: Array) -> Array:
@@ -178,6 +181,19 @@ class Estimate:
         """The share that each of these points has in its own fitted value."""
         sigma = self.working.sigma
         return self.variance(self.points.x[rows]) / (1 if sigma is None else sigma[rows] ** 2)
+
+
+class _Values(dict[str, float]):
+    """Numbers by name: a read-only copy, which prints as a plain dict."""
+
+    def __missing__(self, name: str) -> float:
+        raise KeyError(f"There is no parameter {name!r}. The parameters are: {', '.join(self) or 'none'}.")
+
+    def __setitem__(self, name: str, value: float) -> None:
+        raise TypeError("A fit cannot be changed. Take a copy with dict(...).")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
 
 
 def values_of(curve: Curve) -> Array:

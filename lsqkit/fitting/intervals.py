@@ -48,7 +48,6 @@ def derive(fit: Estimate, function: Callable[..., Any], level: float = 0.95) -> 
     names = _arguments(function, fit.model.parameters)
     used = list(map(fit.model.parameters.index, names))
     p = values_of(fit.curve)[used]
-    factor = fit.error_factor[used]
 
     def g(p: Array) -> float:
         result = np.asarray(function(**dict(zip(names, p))))
@@ -59,10 +58,10 @@ def derive(fit: Estimate, function: Callable[..., Any], level: float = 0.95) -> 
     value = g(p)
     if not isfinite(value):
         raise FitError(f"The derived quantity is {value} at the fitted parameters, {dict(zip(names, p.tolist()))}.")
-    nudges = np.diag(STEP * np.where(p, p, 1))[np.isnan(factor).any(axis=1)]  # for those with no standard error
+    nudges = np.diag(STEP * np.where(p, p, 1))[[isnan(fit.stderr[name]) for name in names]]  # those with no error
     stderr = nan
     if all(g(p + nudge) == value for nudge in nudges):
-        stderr = _propagated(g, p, np.nan_to_num(factor))
+        stderr = _propagated(g, p, np.nan_to_num(fit.curve.factor[used] * fit.scatter))
     reach = fit.critical_value(level) * stderr
     note = _heading(fit, level, "this quantity, by the delta method")
     if isnan(stderr) and not fit.why_no_errors:

@@ -44,8 +44,7 @@ Refit = Callable[[Array], tuple[float, Array]]  # rows of parameters to start fr
 @quietly
 def limits(fit: Estimate, critical: float) -> Limits:
     """The interval for each parameter. No end passes a bound."""
-    errors = np.hypot.reduce(fit.error_factor, axis=1, initial=0)
-    ends = fit.moved(np.outer([-critical, critical], errors)).T
+    ends = fit.moved(np.outer([-critical, critical], list(fit.stderr.values()))).T
     if fit.is_profiled:
         scatter = 1 if fit.knows_noise else fit.scatter  # even if the curve rests on a count of 0
         factor = np.nan_to_num(fit.curve.factor * scatter)
@@ -53,7 +52,7 @@ def limits(fit: Estimate, critical: float) -> Limits:
             for j in np.flatnonzero(factor.any(axis=1)).tolist():
                 ends[j] = _interval(fit, j, factor, critical, _refitter(fit, j, scatter, progress))
     bounds = fit.model.bounds
-    return {name: tuple(pair.clip(*bounds.get(name, OPEN)).tolist()) for name, pair in zip(fit.curve.params, ends)}
+    return {name: tuple(pair.clip(*bounds.get(name, OPEN)).tolist()) for name, pair in zip(fit.params, ends)}
 
 
 def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refit) -> list[float]:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import starmap
-from math import hypot, log, nan, sqrt
+from math import log, nan, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lsqkit.common import Array, Values, standardised
+from lsqkit.common import Array, standardised
 from lsqkit.solvers.linear import CRITERIA
 from lsqkit.tables.table import Table
 
@@ -38,20 +37,13 @@ class Fit(Estimate):
     # The parameters
 
     @property
-    def params(self) -> Values:
-        """The value of each parameter, by name."""
-        return _Values(self.curve.params)
-
-    @property
-    def stderr(self) -> Values:
-        """The standard error of each parameter, by name."""
-        return _Values(zip(self.curve.params, starmap(hypot, self.error_factor.tolist())))
-
-    @property
     @quietly
     def covariance(self) -> Array:
         """The covariance matrix of the parameters, in their order."""
-        return self.error_factor @ self.error_factor.T
+        errors = list(self.stderr.values())
+        products = np.outer(errors, errors)  # NaN where an error is not defined, and 0 where it is fixed
+        root = self.curve.factor * self.scatter
+        return np.where(products > 0, root @ root.T, products)
 
     def confint(self, level: float = 0.95) -> profile.Limits:
         """A confidence interval (low, high) for each parameter, by name. A nonlinear fit gets profile intervals."""
@@ -170,19 +162,6 @@ class Fit(Estimate):
     def __reduce__(self) -> tuple[Any, ...]:
         """A curve is made of closures, which cannot be pickled, so a copy is solved again from its own answer."""
         return Fit.of, (self.points, self.model, self.criterion, self.curve.params)
-
-
-class _Values(dict[str, float]):
-    """Numbers by name: a read-only copy, which prints as a plain dict."""
-
-    def __missing__(self, name: str) -> float:
-        raise KeyError(f"There is no parameter {name!r}. The parameters are: {', '.join(self) or 'none'}.")
-
-    def __setitem__(self, name: str, value: float) -> None:
-        raise TypeError("A fit cannot be changed. Take a copy with dict(...).")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
 
 
 def _about_mean(y: Array, sigma: Array | None = None) -> float:
