@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import norm
 
-from lsqkit.common import Array
+from lsqkit.common import EPSILON, Array
 
 from ..problem import Problem
 from ..variable_projection import project
@@ -45,7 +45,8 @@ def equivalent_minima(
     x = np.concatenate([problem.x, between])
     y = problem.curve(x, equals)[0]
     target = problem._replace(x=x, y=y).take(np.isfinite(y))
-    same = SAME_CURVE * scatter + negligible(target)
+    rounding = norm(target.residuals(equals * (1 + 8 * EPSILON)))  # large, if a phase is huge
+    same = np.nansum([SAME_CURVE * scatter, negligible(target), rounding])
     movable = problem.movable(len(start))
 
     def oddness(p: Array) -> Array:

@@ -104,7 +104,8 @@ def multistart(
 
 def _telling_points(problem: Problem, rest: Array, guesser: Guesser) -> Problem:
     """Few enough points for a quick trial, drawn with a liking for those that the best curve so far misses most."""
-    noise = np.var(np.diff(problem.y)) / np.var(problem.y) / 2  # as a share of y's variation
+    signal = guesser.problem.y  # y, or residuals in which a faint wave is being sought
+    noise = np.var(np.diff(signal)) / np.var(signal) / 2  # as a share of its variation
     count = int(np.fmax(FEW, len(rest) * noise / 3))
     misses = problem.weigh(rest - np.median(rest)) ** 2
     turns = guesser.random.rand(len(rest)) / (misses + misses.mean())

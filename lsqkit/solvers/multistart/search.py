@@ -109,7 +109,8 @@ def _from_nearer_origin(problem: Problem, p: Array, width: int) -> Array:
     far = (span > 0) & (span < 2 * FAR * abs(first))
     origin = far * (first - span / 10)
     near = rough(problem._replace(x=problem.x - origin))
-    p = multistart(near, p, width, Guesser(near))[:1]
+    minima = multistart(near, p, width, Guesser(near))
+    p = equivalent_minima(near, minima, np.nan * p[0], width, [])[:1]  # a huge phase has no digits left to follow
     few = near.sample(64)
     few = few._replace(y=few.curve(few.x, p)[0])
     least = problem.relative_span() / 200  # a share of the way that moves x by very little of its span
