@@ -204,13 +204,14 @@ def _column(values: Any, role: str, data: Any) -> Column:
     if len(_names(values)) == 1:
         return _column(str(*_names(values)), role, values)
     name = getattr(values, "name", None)
-    if isinstance(values, str):
+    if isinstance(values, str) or (role in ("x", "y") and isinstance(values, int) and _names(data)):
         if not _names(data):
             raise FitError(f"To use the column {values!r}, pass its table too, as in data=lsqkit.read('my_file.csv').")
         try:
             name = find_column(_names(data), values)
         except KeyError as error:
-            raise FitError(*error.args) from None
+            hint = ' Write a product as "a:b".' if "*" in str(values) else ""
+            raise FitError(error.args[0] + hint) from None
         values = data[name]
     durations = getattr(getattr(values, "dtype", None), "kind", "") == "m"
     name, unit = label_of(values) or (name, "s" if durations else unit_of(values))

@@ -70,11 +70,11 @@ class Variable(NamedTuple):
             if len(dated) > 1:
                 raise FitError(f"{self.name} mixes dates and numbers. Give one or the other.")
             array = np.array(items, "M8" if any(dated) else float).reshape(array.shape)
-        if array.dtype in ("m8[Y]", "m8[M]"):
-            raise FitError(f"{self.name} counts months or years, which vary in length. Give numbers: .astype(int).")
         if array.dtype.kind == "M":
             array = _in_coarsest_ticks(array)
         elif array.dtype.kind == "m":
+            if array.dtype in ("m8[Y]", "m8[M]"):
+                raise FitError(f"{self.name} counts months or years, which vary in length. Give numbers: .astype(int).")
             array = array / SECOND
         elif array.dtype.kind in "biuf":
             array = array.astype(float, copy=False)
@@ -104,7 +104,7 @@ class Variable(NamedTuple):
                 return self._moment(item)
             return item.total_seconds() if isinstance(item, datetime.timedelta) else float(item)
         except (TypeError, ValueError, OverflowError):
-            what = f"the text {str(item)!r:.60}" if isinstance(item, str) else f"{item!r:.60}"
+            what = f"the text {str(item)!r:.60}" if isinstance(item, str) else f"a value of type {type(item).__name__}"
             problem = NOT_A_DATE if dated else NOT_A_NUMBER
             raise FitError(f"{self.name} holds {what} (point {number}), {problem}") from None
 

@@ -198,3 +198,16 @@ def test_a_derived_quantity_does_not_depend_on_the_origin_of_x(origin, degree):
     fit = lk.fit(x + origin, y, models.polynomial(degree))
     derived = fit.derive(lambda **a: 1 / np.polyval(list(a.values())[::-1], origin + 5))
     assert derived.stderr == pytest.approx(covariance[-1, -1] ** 0.5 / c[-1] ** 2, rel=1e-3)
+
+
+def test_a_table_of_parameters_shows_each_interval():
+    fit = lk.fit([-2, -1, 0, 1, 2], 3369.95 + 0.0010949 * np.arange(-2, 3), sigma=[1e-5, 1e-5, 1, 1e-5, 1e-5])
+    slope, intercept = (line.split() for line in repr(fit.table()).splitlines()[1:])
+    assert slope == ["slope", "0.0010949", "0.0000032", "0.0010887", "0.0011011"]
+    assert intercept == ["intercept", "3369.9500000", "0.0000050", "3369.9499902", "3369.9500098"]
+
+
+def test_bounds_that_do_not_bind_cost_a_polynomial_nothing():
+    seconds = 1.7e9 + X
+    free = lk.fit(seconds, Y, models.polynomial(2))
+    assert lk.fit(seconds, Y, models.polynomial(2), bounds={"a2": (-100, 100)}).params == free.params

@@ -232,3 +232,14 @@ def test_an_array_of_zoned_times_keeps_its_zone():
     assert fit("2025-03-01 12:00") == pytest.approx(12)
     with pytest.raises(lk.FitError, match="not a date"):
         fit("3/1/2025")
+
+
+def test_a_column_may_be_named_by_its_number():
+    assert lk.fit("time", 1, data={"time": X, "1": Y, "2": X}).params == PLAIN
+
+
+def test_a_slip_is_named_briefly():
+    with pytest.raises(lk.FitError, match=r"^x holds a value of type Fit \(point 1\)"):
+        lk.fit(lk.fit(X, Y), Y)
+    with pytest.raises(lk.FitError, match='product as "a:b"'):
+        lk.fit(["u*v"], "y", data={"u": X, "v": X, "y": Y})

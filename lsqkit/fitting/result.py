@@ -10,6 +10,7 @@ import numpy as np
 from lsqkit.common import Array, standardised
 from lsqkit.solvers.linear import CRITERIA
 from lsqkit.tables.table import Table
+from lsqkit.text import Rows, rounded
 
 from . import bootstrap, calibration, equations, intervals, profile, quietly
 from .estimate import Estimate, values_of
@@ -20,6 +21,16 @@ if TYPE_CHECKING:
 
 FAITHFUL = 1e-9  # `equation` follows the curve to this share of its rise, so it can stand in for the fit
 SMALL_COUNT = 3  # with smaller means than this, the deviance does not follow the χ² distribution
+
+
+class Parameters(Table):
+    """The parameters differ in size, so each row is rounded by its own standard error."""
+
+    def _shown(self) -> tuple[Rows, list[str]]:
+        rows = [list(self)]
+        for name, value, error, *ends in zip(*self.values()):
+            rows.append([name, *(rounded(v, min(error, abs(v)) or error) for v in (value, error, *ends))])
+        return rows, []
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,11 +66,8 @@ class Fit(Estimate):
     def table(self) -> Table:
         """Each parameter's estimate, standard error and 95% interval."""
         low, high = np.reshape(list(self.confint().values()), (-1, 2)).T
-        names = list(self.params)
-        errors = list(self.stderr.values())
-        return Table(
-            {"parameter": names, "estimate": values_of(self.curve), "stderr": errors, "low": low, "high": high}
-        )
+        columns = {"parameter": list(self.params), "estimate": values_of(self.curve)}
+        return Parameters({**columns, "stderr": list(self.stderr.values()), "low": low, "high": high})
 
     @cached_property
     def equation(self) -> str | None:

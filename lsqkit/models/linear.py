@@ -35,27 +35,27 @@ class Polynomial(Sum):
     def solve_holding(self, held: Values, task: Task) -> Curve:
         if held:  # a coefficient of x has no counterpart among the centred powers
             return super().solve_holding(held, task)
-        powers = Powers.about(task.x, len(self.parameters) - 1)
+        order = self.exponents
+        powers = Powers.about(task.x, len(order) - 1)
         try:
             solution = powers.solve(task.x, task.y, task.sigma, task.criterion)
             c = solution.coefficients
             plain, factor = powers.plain(solution)
-            centred = c / powers.scale ** np.arange(len(c))
-            if c[-1] and not SMALLEST < abs(centred[-1]) < np.inf:
+            centred = [c.item(k) / powers.scale**k for k in order]
+            if c[-1] and not SMALLEST < abs(centred[order.index(powers.degree)]) < np.inf:
                 raise OverflowError
-        except (DependentTerms, OverflowError):
+        except (DependentTerms, ArithmeticError):
             raise FitError(
                 f"The model {self.name} cannot be fitted: at these x its powers cannot be told apart, or its "
                 "coefficients are too large or too small for a float. Lower the degree, or put x on another scale."
             ) from None
-        order = self.exponents
         values = [plain[k] for k in order]
         return Curve(
             value=partial(powers.value, c),
             params=dict(zip(self.parameters, values)),
             size=len(c),
-            formulas=(self.formula(values), self.formula(centred[order].tolist(), shifted(powers.centre))),
-            factor=factor[order],
+            formulas=(self.formula(values), self.formula(centred, shifted(powers.centre))),
+            factor=factor.take(order, axis=0),
             modes=lambda x: solution.root.T @ powers.terms(x),
             residual_norm=solution.residual_norm,
         )

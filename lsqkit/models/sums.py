@@ -44,7 +44,7 @@ class Sum(Model):
 
     def solve(self, task: Task) -> Curve:
         curve = self.solve_holding(self.fixed, task)
-        if binding := self._binding(curve, task.criterion):
+        if self.bounds and (binding := self._binding(curve, task.criterion)):
             bounded = self.solve_holding({**self.fixed, **binding}, task)
             return bounded._replace(size=curve.size, on_bound=tuple(binding))
         return curve

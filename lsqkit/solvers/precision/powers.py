@@ -105,7 +105,7 @@ class Powers(NamedTuple):
         """The coefficients and the root for powers of x itself. Their terms cancel heavily, so use whole numbers."""
         size = self.degree + 1
         (v, w), u = _whole([-self.centre, self.scale])  # t = (u·x + v) / w
-        whole, unit = _whole([*solution.coefficients, *solution.remainder])
+        whole, unit = _whole(solution.coefficients.tolist() + solution.remainder.tolist())
         c = list(map(add, whole, whole[size:]))
         divisor = w**self.degree
         plain = []
