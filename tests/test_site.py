@@ -318,6 +318,14 @@ def test_a_beginners_mistakes_are_explained(solver):
     assert len(answer(form, "for k in range(100_000):\n    print(k)")) < 30_000
 
 
+def test_a_phones_curly_quotes_and_minus_signs_are_understood(solver):
+    page = turn_to(solver, lesson(12))
+    for number, typed in [("12.2", "−6"), ("12.3", "“c”")]:  # the first is run again before the second
+        form = page.locator(f'form[data-key="{number}"]')
+        assert f"{number}: right" in answer(form, f'lk.exercise("{number}").check({typed})')
+    assert "“−”" in answer(form, 'print("“−”")')
+
+
 def test_a_cell_has_the_lessons_names_and_cannot_spoil_them(solver):
     form = turn_to(solver, lesson(0)).locator(".exercise")
     assert "0.1: right" in answer(form, 'lk.exercise("0.1").check(3 * people[-1] - 2 * people[-2])')

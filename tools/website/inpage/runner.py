@@ -23,6 +23,8 @@ from website.inpage.markup import as_html, reworded
 CELL = "<your code>"
 KEPT_FILES = "my_*.txt"  # the guess and the first forecast, which the page keeps between visits
 MOST_PRINTED = 20_000  # characters: a loop that prints for ever must not fill the memory
+# What a phone's keyboard types, and what Python needs in its place.
+LOOK_ALIKES = {"“”„": '"', "‘’": "'", "−–": "-", "（": "(", "）": ")", "，": ",", "：": ":", "\N{NO-BREAK SPACE}": " "}
 ONLY_SHOW = {"demos", "lk", "plt", "print"}  # a statement that is just a call of one of these makes nothing
 
 
@@ -109,9 +111,18 @@ def answer(request: str) -> str:
         path.unlink()
     for name, content in asked["files"].items():
         Path(name).write_text(content, encoding="utf-8")
-    result = run(asked["source"], asked["above"])
+    result = run(_as_meant(asked["source"]), [_as_meant(source) for source in asked["above"]])
     files = {path.name: path.read_text(encoding="utf-8", errors="replace") for path in Path().glob(KEPT_FILES)}
     return json.dumps(result | {"files": files})
+
+
+def _as_meant(source: str) -> str:
+    """Straighten curly quotes and their like, unless the code is Python as it stands."""
+    try:
+        ast.parse(source)
+    except SyntaxError:
+        return source.translate({ord(mark): meant for marks, meant in LOOK_ALIKES.items() for mark in marks})
+    return source
 
 
 def _lesson_for(source: str, above: list[str]) -> Lesson:
