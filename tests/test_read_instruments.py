@@ -236,3 +236,42 @@ def test_a_comment_that_reads_as_a_sentence_can_be_asked_for(read):
 def test_with_no_names_the_numbers_are_the_same(read, layout):
     if not layout.startswith("World Bank") or "DataBank" in layout:  # where years would count as data
         assert Y in [values.tolist() for values in read(LAYOUTS[layout][0], header=0).values()]
+
+
+@pytest.mark.parametrize(
+    ("top", "foot", "marker", "value"),
+    [
+        ("# Missing months are denoted by -99.99\n", "", "-99.99", NAN),
+        ("NODATA_value -9999\n", "", "-9999", NAN),
+        ("", " -99.99\n Index from the PSL\n", "-99.99", NAN),
+        ("# missing: -999\n", "", "-999.5", -999.5),
+        ("# The offset is -999\n", "", "-999", -999),
+        ("", "", "-99.99", -99.99),
+    ],
+)
+@pytest.mark.parametrize("repeats", [1, 1000])
+def test_a_number_is_a_gap_if_the_file_says_so(read, top, foot, marker, value, repeats):
+    table = read(f"{top}t h k\n" + (rows("{x} {y} 1") + f"6.5 {marker} 1\n") * repeats + foot)
+    np.testing.assert_array_equal(table["h"], [*Y, value] * repeats)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names"),
+    [
+        ("{x},{y}", UNNAMED),
+        ("2024-03-1{i},{y}", UNNAMED),
+        ("{i},{y}", ("Operator", "Yield")),
+        ("Ann,{y}", ("Operator", "Yield")),
+    ],
+)
+def test_an_operator_names_only_a_column_that_could_list_people(read, pattern, names):
+    assert tuple(read("Operator,Yield\n" + rows(pattern))) == names
+
+
+def test_a_source_far_above_the_data_gives_no_names(read):
+    assert tuple(read("Source,Census\n\nRevised,2021-06-30\n\n" + rows("{x},{y}"))) == UNNAMED
+
+
+def test_long_lists_of_settings_take_no_rows_from_the_data(read):
+    settings = "Gain: 2\n" * 150
+    assert read(settings + rows("{x}\t{y}") * 200 + settings)["column 2"].tolist() == Y * 200

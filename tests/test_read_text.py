@@ -335,6 +335,34 @@ def test_a_long_file_reads_alike_with_and_without_the_short_cut(tmp_path, monkey
     assert quick == outcome()
 
 
+@pytest.mark.parametrize("first", ["St. {i}", "{day:%Y-%m-%dT%H:%M}", "{day:%d.%m.%Y %H:%M}", "{day:%y/%m/%d}"])
+@pytest.mark.parametrize(
+    "rare", ["{};;7", ";;", "{};2,5;1.250", "{};2,5o;7", "Note: refilled;;", '"a\nb";2,5;7', "{};2,5", "t;h;n"]
+)
+def test_text_and_dates_read_alike_with_and_without_the_short_cut(read, monkeypatch, first, rare):
+    days = (np.datetime64("2024-12-03T00:00") + np.arange(3000) * np.timedelta64(61, "m")).tolist()
+    labels = [first.format(i=i, day=day) for i, day in enumerate(days)]
+    lines = [f"{label};{i},25;{i}" for i, label in enumerate(labels)]
+    lines[1501] = rare.format(labels[1501])
+
+    def outcome():
+        try:
+            table = read("t;h;n\n" + "\n".join(lines))
+        except ValueError as error:
+            return str(error)
+        return {name: values.astype(str).tolist() for name, values in table.items()}, table.notes
+
+    quick = outcome()
+    monkeypatch.setattr("lsqkit.reading.read.TOP", 10**6)
+    assert quick == outcome()
+
+
+def test_a_late_point_in_a_long_file_with_labels_is_not_taken_for_a_decimal(read):
+    plain = "north;123456789\n" * 3000
+    with pytest.raises(ValueError, match="Row 3002, .*'1.250', whose mark could"):
+        read(f"site;count\n{plain}south;1.250\n{plain}")
+
+
 def test_a_twelve_hour_clock_counts_on_past_noon(tmp_path):
     (tmp_path / "noon.csv").write_text("time,y\n11:30,1\n12:00,2\n12:30,3\n1:00,4\n1:30,5\n")
     assert lk.read(tmp_path / "noon.csv")["time"].tolist() == [11.5, 12, 12.5, 13, 13.5]

@@ -1,15 +1,16 @@
 """What one cell holds: a number, a date, a time, a gap or text."""
 
-import contextlib
-import datetime
-import functools
 import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 Cell = str | float  # only a workbook has floats
 
 HOUR = 3600
 DAY = 24 * HOUR
+MOST_DAYS_KEPT = 50_000  # in a cache, since a logger or an archive writes each day many times
 ORDERS = ("%d %m", "%m %d")
 VALUES = {"number", "reading", "date", "time"}  # a reading is a number behind a label, as in "temp: 21.5"
 
@@ -49,6 +50,7 @@ DATE = re.compile(
     rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{PART}[-/. 年] ?{PART}[-/., 月]+\d+日?"
     rf"|\d{{4}}([-/]\d\d|年\d+月)|({MONTH})[- ]\d{{4}}"  # a month alone
 )
+NAMED_FORMS = ("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y", "%b %Y", "%Y %b %d")  # of a day that names its month
 CLOCK_AND_ZONE = re.compile(r"[t ,]+(\d\d?:[\d:]+(?:[.,]\d+)?(?: ?[ap]m)?) ?(?:z|utc|gmt|([-+][\d:]+))?$|$")
 CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?")
 
@@ -80,31 +82,25 @@ def split_date(cell: Cell) -> list[str]:
     return CLOCK_AND_ZONE.split(plain(cell).lower())[:3]
 
 
-@functools.lru_cache(1024)  # a logger writes the same day many times
+@lru_cache(MOST_DAYS_KEPT)
 def iso_day(day: str, order: str) -> str:
     """A day as ISO writes it, or else "". The `order`, such as "%d %m", serves if the day does not show its own."""
-    if not DATE.fullmatch(day):
-        return ""
-    parts = [part if part.isdigit() else part[:3] for part in re.findall(rf"\d+|{MONTH}", day)]
-    if re.search(MONTH, day):
-        order = "%d"
-    elif len(parts[0]) == 4:
-        order = "%m %d"
-    short = [*order.split(), "%y"]  # what the numbers of one or two digits stand for, in turn
-    with contextlib.suppress(ValueError, IndexError, re.error):
-        codes = ["%b" if part.isalpha() else "%Y" if len(part) == 4 else short.pop(0) for part in parts]
-        return datetime.datetime.strptime(" ".join(parts), " ".join(codes)).date().isoformat()
+    if DATE.fullmatch(day):
+        parts = " ".join(re.findall(rf"\d+|(?={MONTH})...", day))
+        for form in NAMED_FORMS if re.search(MONTH, day) else (f"{order} %Y", f"{order} %y", "%Y %m %d", "%Y %m"):
+            with suppress(ValueError):
+                return str(datetime.strptime(parts, form).date())
     return ""
 
 
-def to_date(cell: Cell, order: str) -> datetime.datetime:
+def to_date(cell: Cell, order: str) -> datetime:
     """A day with or without a time. If it names a zone, it becomes UTC."""
     day, clock, zone = split_date(cell)
-    midnight = datetime.datetime.fromisoformat(f"{iso_day(day, order)}T00:00{zone or 'Z'}")
+    midnight = datetime.fromisoformat(f"{iso_day(day, order)}T00:00{zone or 'Z'}")
     seconds = to_seconds(clock or "0:00")
     if seconds > DAY:
         raise ValueError(cell)
-    return midnight.astimezone(datetime.UTC).replace(tzinfo=None) + datetime.timedelta(seconds=seconds)
+    return midnight.astimezone(UTC).replace(tzinfo=None) + timedelta(seconds=seconds)
 
 
 def to_seconds(clock: Cell) -> float:
@@ -118,7 +114,7 @@ def to_seconds(clock: Cell) -> float:
     return HOUR * hour + 60 * int(minutes) + float("0" + seconds + fraction.replace(",", "."))
 
 
-@functools.lru_cache(4096)
+@lru_cache(4096)
 def kind(cell: Cell) -> str:
     """One of the VALUES, or "gap", or "text"."""
     if isinstance(cell, float):

@@ -1,8 +1,7 @@
 """Numbered rows of cells, from whatever kind of file."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
 from .cells import SPREADSHEET_ERROR, Cell, as_text
 
@@ -12,15 +11,14 @@ COMMENT = re.compile(rf"(?!{SPREADSHEET_ERROR})(#+|%+|//) *", re.I)
 
 
 class Grid:
-    """Rows of cells, numbered from 1 as the user sees them. Row 0 is empty.
+    """The `rows` that are not blank, by their numbers. These count from 1, as the user does.
 
     A workbook has no `separator`, and a space stands for any run of white space. The rows of data are `quoted` if
     they open with a quotation mark.
     """
 
-    def __init__(self, rows: Iterable[Any], clean: Callable[[Any], Cell], separator: str = "", quoted: bool = False):
-        self.rows = [(), *(tuple(map(clean, row)) for row in rows)]
-        self.numbers = [number for number, row in enumerate(self.rows) if row.count("") < len(row)]  # not the blanks
+    def __init__(self, rows: Iterable[Iterable[Cell]], separator: str = "", quoted: bool = False):
+        self.rows = {number: row for number, row in enumerate(map(tuple, rows), 1) if row.count("") < len(row)}
         self.separator = separator
         self.quoted = quoted
 

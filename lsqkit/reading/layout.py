@@ -4,27 +4,35 @@ The data are found first. The commonest sort of row is the typical one. The bloc
 to the last, and on through any neighbours that hold no words. Only the rows just above that block can give the names.
 """
 
-import bisect
-import functools
 import re
 from collections import Counter
-from itertools import filterfalse
+from functools import partial
+from itertools import zip_longest
 
-from .cells import UNIT, VALUES, as_text, is_value, kind, spread
+from lsqkit.text import listing
+
+from .cells import UNIT, VALUES, Cell, as_text, is_value, kind, spread
 from .grids import COMMENT, Grid, check_extent
 
+Kinds = tuple[str, ...]
+
 NO_DATA = "The file has no data: it is empty, or has no numbers or dates in columns of their own."
+MOST_ROWS_QUOTED = 30  # in the notes. Beyond these, skipped rows are only counted
 MOST_TOTALS = 10  # rows of totals and other statistics at the foot
 
-UNITS = re.compile(rf"[(\[].*[)\]]|(?:1|10\^-?\d+|{UNIT})?(?:(?:^|[/·* ]){UNIT})+")  # (any), m/s², 1/s, 10^-3 m
+# (any), m/s², 1/s or 10^-3 m, perhaps in a comment
+UNITS = re.compile(rf"(?:#+ *|// *)?([(\[].*[)\]]|(?:1|10\^-?\d+|{UNIT})?(?:(?:(?<![^#/ ])|[/·* ]){UNIT})+)")
 # A slip of the finger: 6.4o, l.5 or O7, but not 1/s, 10K or 2nd.
 SLIP = re.compile(r"(?!1/|10\^|\d+[A-HJ-NP-Z]$|.*[^\W\d]{2})(?:[-+<>~]?[.,]?\d.*|.?[.,]\d+|[OolI]\d+|[Oo])")
 ORDINARY = re.compile(r"[-+.$]*\d|NA$|$|\w[^:=]*[:=] *-?\d")  # the start of a number, a gap or a reading
 NAME_MARK = re.compile(r"^##$|^(#+|//) *(?=\S)(?!of )")  # before the first name, unless that is "# of drops"
+# A number such as -99.99 on a line that speaks of missing values, or on a line of its own.
+MISSING = re.compile(r"(?im)^(?:(?=.*(?:missing|no.?data|fill.?value)).*?|(?=\S+$))(-9+(?:[.,][90]+|9))(?![.,]?\d)")
 
 # These look at a whole row, with a tab between its cells.
 # "% yield" is a name.
-COMMENT_OR_RULE = re.compile(rf"(?!% \w+\t){COMMENT.pattern}|([-=_:]{{3,}}\t?)+$", re.I)
+COMMENT_OR_RULE = re.compile(rf"\t*+((?!% \w+\t+[^\t]){COMMENT.pattern}|([-=_:]{{3,}}+\t*)+$)", re.I)
+LABEL_AND_COUNTS = re.compile(r"\D[^\t]*(\t\d+){2,}")
 YEARS = re.compile(r"([^\t]*[^\d\t][^\t]*\t)+((1[789]|20)\d\d(\t|$)){3,}")
 NOT_NAMES = re.compile(
     r"(?i)(.*\t)?(the|of|and|are|was|were|please|this)(\t.*)?|.*(!|\.\.\.|<<<)"  # prose
@@ -33,189 +41,204 @@ NOT_NAMES = re.compile(
     r"|[^\t]*\t[-+]?(\d\d|\d?[.,]\d)[\d.,e+-]*"  # a setting whose value is no channel's number
 )
 CREDIT = re.compile(r"(?i)(^|\t)((operator|student|author|name|title|experiment|group|lab)( \w\w?)?|.*:)(\t|$)")
+BYLINE = re.compile(r"(?i)(operator|student|author|user|name|title)\t[^\t]*")
+MEASURED = re.compile(r"[-+]?\d*[.,:]\d|\d+[-/]\w+[-/]\d")  # a fraction, a date or a time, which nobody is known by
 LETTERS = re.compile(r"(?!.*(\w).*\1)\w(\t\w)*")  # "m, L" are as likely names as units
 TOTAL = r"(grand )?totals?|sum(me)?|[合总]计|mean|average|avg|median|st(an)?d[^\t]*dev[^\t]*|std|mittelwert|平均值?"
 SUMMARY = re.compile(rf"({TOTAL})[^\w\t]*(\t|$)", re.I)
 STATISTIC = re.compile(rf"({TOTAL}|min|max|minimum|maximum|sd|se|sem|variance|count|n)[^\w\t]*(\t|$)", re.I)
 
 
-def typical_row(grid: Grid, numbers: list[int]) -> tuple[str, ...]:
-    """The kinds of cell in the commonest sort of row that holds values."""
-    counts: Counter[tuple[str, ...]] = Counter()
-    for number in spread(numbers):
-        kinds = tuple(map(kind, grid.rows[number]))
-        if VALUES & set(kinds):
-            counts[kinds] += not COMMENT.match(str(grid.rows[number][0]))
+def count_values(kinds: Kinds) -> int:
+    return sum(map(kinds.count, VALUES))
 
-    def merit(kinds: tuple[str, ...]) -> tuple[int, ...]:
+
+def typical_row(grid: Grid, numbers: list[int]) -> Kinds:
+    """The kinds of cell in the commonest sort of row that holds values."""
+    counts: Counter[Kinds] = Counter()
+    for number in spread(numbers):
+        row = grid.rows[number]
+        counts[tuple(map(kind, row))] += not COMMENT.match(str(row[0]))
+
+    def merit(kinds: Kinds) -> tuple[int, ...]:
         """A setting seldom holds two values or comes twice in one form, and it opens with a word."""
-        values = sum(map(kinds.count, VALUES))
+        values = count_values(kinds)
         return min(values, counts[kinds], 2), counts[kinds], kinds[0] != "text", values
 
-    return max(counts, key=merit, default=())
+    return max(filter(count_values, counts), key=merit, default=())
 
 
 class Row:
     """What one row can be, going by its cells in the columns where the `typical` row has values."""
 
-    def __init__(self, grid: Grid, typical: tuple[str, ...], number: int):
-        cells = list(map(as_text, grid.rows[number])) or [""]
+    def __init__(self, grid: Grid, typical: Kinds, number: int):
+        cells = list(map(as_text, grid.rows.get(number, [""])))  # row 0 stands for none
         words = [cell for cell in cells if kind(cell) != "gap"]
-        over = [(cell, usual) for cell, usual in zip(cells + [""] * len(typical), typical) if usual in VALUES]
+        over = [(cell, usual) for cell, usual in zip_longest(cells, typical, fillvalue="") if usual in VALUES]
         filled = [kind(cell) != "gap" for cell, _ in over]
         fitting = [bool(SLIP.fullmatch(cell)) if kind(cell) == "text" else kind(cell) == usual for cell, usual in over]
         self.number = number
         self.cells = [NAME_MARK.sub("", cells[0]), *cells[1:]]
         self.text = "\t".join(words)
         self.size = len(words)
-        self.is_full = all(filled[-1:])
+        self.lacking = len(typical) - typical.count("gap") - len(cells)  # cells too few; negative if too many
         self.has_data = any(fitting)
         self.has_values = self.has_data or any(map(is_value, cells))
         self.is_ragged = grid.separator == " " and len(cells) != len(typical)
         self.is_data = self.has_data and fitting == filled and not self.is_ragged
         self.is_typical = self.is_data and sum(filled) >= len(filled[:2]) and kind(cells[0]) == typical[0]
+        self.is_comment = COMMENT_OR_RULE.match("\t".join(cells)) and not self.is_typical  # not "#1, 2.5"
         # A lone word is a remark, but "Run 3,," may be a label whose values are missing.
         self.is_remark = not self.has_data and (any(filled) or len(cells) == 1 or ": " in cells[0])
-        self.is_comment = COMMENT_OR_RULE.match("\t".join(filter(None, cells))) and not self.is_typical  # not "#1, 2.5"
 
         # A title fills only the first column. Names may hold numbers, as in "wavelength, 10, 20".
-        spanning = any(filled[1:] or filled) or grid.quoted and len(words) + 1 == len(typical) > 2
-        self.is_heading = spanning and not self.is_data and not NOT_NAMES.fullmatch(self.text)
-        self.is_names = self.is_heading and (len(words) > 2 or not self.has_data)
-        known = [bool(UNITS.fullmatch(cell)) for cell in self.cells if kind(cell) != "gap"]
+        spanning = any(filled[1:] or filled) or grid.quoted and self.size + 1 == len(typical) > 2
+        heading = spanning and not NOT_NAMES.fullmatch(self.text)
+        self.is_names = heading and (self.size > 2 or not self.has_data)
+        self.may_have_units = heading and filled[-1]
+        units = list(filter(UNITS.fullmatch, words))
         indented = cells[0] in ("", "-", "##") and (words or "-" in cells)
-        self.is_units = (2 * sum(known) > len(known) or indented) and not self.has_values
+        self.is_units = (2 * len(units) > self.size or indented) and not self.has_values
 
 
 class Layout:
-    """The `names`, the `units`, and the numbers of the rows in the `body` of the table and of those `skipped`."""
+    """The numbers of the rows in the `body` of the table, its `columns`, and `notes` on the rows that are left out.
+
+    Each column is its name, its unit, its kind of cell in the typical row, and then its cells. `missing` lists the
+    numbers that, by the file's own word, stand for a gap.
+    """
 
     def __init__(self, grid: Grid, header: int | None):
-        if header and header not in grid.numbers:
+        if header and header not in grid.rows:
             raise ValueError(f"Row {header} is empty. Rows count from 1, and header=0 says that there are no names.")
-        numbers = [number for number in grid.numbers if number > (header or 0)]
+        numbers = [number for number in grid.rows if number > (header or 0)]
         self.grid = grid
-        self.typical = typical_row(grid, numbers)
-        self.width = len(self.typical) - self.typical.count("gap")
-        self.row = row = functools.partial(Row, grid, self.typical)
-        odd = list(map(row, self._odd_rows(numbers)))
-        comments = [line for line in odd if line.is_comment]
-        numbers = _without(numbers, [line.number for line in comments])
-
-        first = self._first(numbers)
-        top = row(numbers[first])
+        self.typical = typical = typical_row(grid, numbers)
+        self.row = row = partial(Row, grid, typical)
+        examined = list(map(row, self._notable(numbers)))
+        rows = [line for line in examined if not line.is_comment]
+        first, end = self._block(rows)
+        top = rows[first]
         # R gives the labels of its rows no name. Among bare commas, a name too few more likely means a decimal comma.
-        self.row_labels = grid.quoted or grid.separator != "," and (top.cells[0] == "1" or self.typical[0] == "text")
-        if header is None:
-            header = self._header(numbers, first, comments)
-        above = list(map(row, grid.numbers[: grid.numbers.index(top.number)]))
-        below = next((line for line in above if line.number > header > 0), top)
-        units = below.number if below.is_units else 0
-        self.names = row(header).cells  # row 0 is empty
-        self.units = [re.sub(r"^[(\[](.*)[)\]]$|^-$", r"\1", unit) for unit in row(units).cells]
+        self.row_labels = grid.quoted or grid.separator != "," and (top.cells[0] == "1" or typical[0] == "text")
+
+        names = self._names(rows, first, examined) if header is None else row(header)
+        units = row(next(number for number in grid.rows if number > names.number))
+        if not (names.number and units.is_units):
+            units = row(0)
+        if self.row_labels and len(names.cells) + 1 == len(typical) and typical[-1] != "gap":
+            names.cells.insert(0, "")
 
         # Names that are new, in the midst of the data, stay in and are refused: they begin another table.
-        seen = {line.text for line in above}
-        remarks = [line.number for line in odd + above if line.is_remark and (line.text in seen or not line.is_names)]
-        start = bisect.bisect(numbers, header) if header else first
-        self.body = _without(numbers[start : self._end(numbers)], [units, *remarks])
-        self.rows = [grid.rows[number] for number in self.body]
-        self.skipped = _without(grid.numbers, [header, units, *self.body])
-        if len(self.body) == 1 < len(numbers) and not header:  # a title such as "Run 3", above words
+        seen = {row(number).text for number in range(top.number)}
+        left_out = {names.number, units.number}
+        for line in examined:
+            if line.is_comment or line.is_remark and (line.text in seen or not line.is_names):
+                left_out.add(line.number)
+        span = range(names.number or top.number, rows[end - 1].number + 1)
+        self.body = [number for number in numbers if number in span and number not in left_out]
+        if len(self.body) == 1 < len(rows) and not names.number:  # a title such as "Run 3", above words
             raise ValueError(NO_DATA)
-        if self.row_labels and len(self.names) == len(self.typical) - 1 and self.typical[-1] != "gap":
-            self.names.insert(0, "")
-        self._check_widths(header)
+        self.columns = list(zip_longest(names.cells, units.cells, typical, *self._cells(names), fillvalue=""))
 
-    def _odd_rows(self, numbers: list[int]) -> list[int]:
-        """Looking closely at every row would be slow. Those that are not data show it where the first value belongs."""
-        place = next((i for i, usual in enumerate(self.typical) if usual in VALUES), 0)
-        odd = set(spread(numbers))
+        skipped = sorted(set(grid.rows).difference(self.body, [names.number, units.number]))
+        self.missing = MISSING.findall("\n".join(map(grid.line, skipped)))
+        self.notes = [f"Skipped row {number}: {grid.line(number)}" for number in skipped[:MOST_ROWS_QUOTED]]
+        if more := skipped[MOST_ROWS_QUOTED:]:
+            self.notes.append(f"Skipped rows {listing(more)} too.")
+        if skipped and not names.text:
+            self.notes.append("No row was taken for names. If one holds them, pass its number as `header`.")
+
+    def _notable(self, numbers: list[int]) -> list[int]:
+        """The rows that are worth a close look, which is slow: a sample, the two ends, and any odd rows between."""
+        notable = set(spread(numbers))
+        for inwards in numbers, numbers[::-1]:
+            for count, number in enumerate(inwards):
+                if self.row(number).is_typical:
+                    notable.update(inwards[: count + MOST_TOTALS])
+                    break
+            else:
+                raise ValueError(NO_DATA)
+        column = min(i for i, usual in enumerate(self.typical) if usual in VALUES)  # where an odd row shows itself
         for number in numbers:
-            row = self.grid.rows[number]
-            if len(row) <= place or not ORDINARY.match(str(row[place])):
-                odd.add(number)
-        return sorted(odd)
+            cells = self.grid.rows[number]
+            if len(cells) <= column or not ORDINARY.match(str(cells[column])):
+                notable.add(number)
+        return sorted(notable)
 
-    def _first(self, numbers: list[int]) -> int:
-        """The place in `numbers` where the data begin."""
-        first = next((i for i, number in enumerate(numbers) if self.row(number).is_typical), -1)
-        if first < 0:
-            raise ValueError(NO_DATA)
-        while first and self.row(numbers[first - 1]).is_data and len(self.grid.rows[numbers[first - 1]]) >= self.width:
+    def _block(self, rows: list[Row]) -> tuple[int, int]:
+        """Where the data begin, and where the footer does: at a remark, at words after a break, or at the totals."""
+        places = [place for place, row in enumerate(rows) if row.is_typical]
+        first = places[0]
+        while first and rows[first - 1].is_data and rows[first - 1].lacking <= 0:
             first -= 1
-        return first
 
-    def _end(self, numbers: list[int]) -> int:
-        """The place in `numbers` where the footer begins: at a remark, at words after a break, or at the totals."""
-        end = len(numbers)
-        while not self.row(numbers[end - 1]).is_typical:
-            end -= 1
-        for row in map(self.row, numbers[end:]):
-            detached = row.number > numbers[end - 1] + 1 and row.text and not row.is_data
-            mistyped = row.is_names and self.typical[0] == "text"  # a word for a value, after its label
-            cut_short = row.is_ragged and (row.number == numbers[-1] or row.size < 2)
+        end = places[-1] + 1
+        labelled = self.typical[0] not in VALUES
+        for row in rows[end:]:
+            detached = row.number - 1 not in self.grid.rows and row.text and not row.is_data
+            mistyped = row.is_names and labelled  # a word for a value, after its label
+            cut_short = row.is_ragged and (row is rows[-1] or row.size < 2)
             if detached or cut_short or row.is_remark and not mistyped:
                 break
             end += 1
-        lines = [self.row(number).text for number in numbers[:end][-MOST_TOTALS:]]
-        summarised = self.typical[0] in VALUES or any(map(SUMMARY.match, lines))  # if not, "Max" may be a person
-        while summarised and STATISTIC.match(lines.pop()) and lines:
-            end -= 1
-        names, *rest = map(self.row, [*numbers[end : end + 3], 0, 0, 0][:3])
-        if names.is_names and all(row.has_data and not row.is_ragged and not SUMMARY.match(row.text) for row in rest):
+        if not labelled or any(SUMMARY.match(row.text) for row in rows[:end][-MOST_TOTALS:]):  # or "Max" is a person
+            while end > first + 1 and STATISTIC.match(rows[end - 1].text):
+                end -= 1
+
+        names, *rest = rows[end : end + 3] or [self.row(0)]
+        data = [row for row in rest if row.has_data and not row.is_ragged and not SUMMARY.match(row.text)]
+        if names.is_names and len(data) == 2:
             raise ValueError(f"Another table starts at row {names.number}. Move one of the two to a file of its own.")
-        return end
+        return first, end
 
-    def _header(self, numbers: list[int], first: int, comments: list[Row]) -> int:
-        """The number of the row of names, or 0."""
-        top, second = map(self.row, [*numbers[first : first + 2], 0][:2])
-        if YEARS.fullmatch(top.text) and second.text and not YEARS.fullmatch(second.text):
-            return top.number
+    def _names(self, rows: list[Row], first: int, examined: list[Row]) -> Row:
+        """The row of names: a row of years at the top of the data, or else a row above it, or else a comment."""
+        top, *below = rows[first : first + 2]
+        if YEARS.fullmatch(top.text) and below and not YEARS.fullmatch(below[0].text):
+            return top
         # A row that opens with a value, or is a label with gaps, is data however odd, so the names may stand above it.
-        above = [row for row in map(self.row, numbers[:first]) if row.is_remark or row.has_data]
-        above = [row for row in above if not is_value(row.cells[0])]
-        commented = [row for row in comments if row.number < top.number and re.search(r"\w", row.text)]
-        header = self._names_among(above) or self._names_among(commented)
-        if not header and re.fullmatch(r"\D[^\t]*(\t\d+){2,}", top.text) and not is_value(top.cells[0]):
+        above = [row for row in rows[:first] if (row.is_remark or row.has_data) and not is_value(row.cells[0])]
+        comments = [row for row in examined[: examined.index(top)] if row.is_comment and re.search(r"\w", row.text)]
+        names = self._names_among(above)
+        if not names or BYLINE.fullmatch(names.text) and MEASURED.match(top.text):
+            names = self._names_among(comments)
+        if not names and LABEL_AND_COUNTS.fullmatch(top.text) and not is_value(top.cells[0]):
             raise ValueError(f"Row {top.number} could be names or data. Pass header={top.number}, or else header=0.")
-        return header
+        return names or self.row(0)
 
-    def _names_among(self, above: list[Row]) -> int:
+    def _names_among(self, above: list[Row]) -> Row | None:
         """The last of these rows; or the one before it, if the last holds units or has a value among its words."""
-        third, upper, last = ([self.row(0)] * 3 + above)[-3:]
+        *_, third, upper, last = [self.row(0)] * 3 + above
         credit = CREDIT.search(upper.text)
-        covers = upper.is_heading and upper.is_full and len(upper.cells) >= last.size
+        covers = upper.may_have_units and len(upper.cells) >= last.size
         if last.is_units and covers and not (credit and LETTERS.fullmatch("\t".join(last.cells))):
-            return upper.number
-        if upper.is_names and not upper.has_values and not credit:
+            return upper
+        if upper.is_names and upper.number + 1 == last.number and not upper.has_values and not credit:
             if last.has_values and third.size < 2:  # which would make them two of a list of settings
-                return upper.number
-            if last.is_names and upper.number + 1 == last.number and sum(map(self.typical.count, VALUES)) == 1:
+                return upper
+            if last.is_names and count_values(self.typical) == 1:
                 raise ValueError(
                     f"Row {upper.number} or row {last.number} could hold the names. "
                     f"Say which, as in header={last.number}."
                 )
-        fits = len(last.cells) + self.row_labels >= self.width
-        if self.grid.separator == " ":
-            fits &= len(last.cells) <= len(self.typical)
-        elif upper.size < 2:  # it is no setting, so it holds names, and the check of widths will say if too few
-            fits = True
-        return last.number if fits and last.is_names else 0
+        if last.is_ragged:
+            fits = 0 <= last.lacking <= self.row_labels
+        else:  # if it is not one of several settings, it holds names, and the check of widths will say if too few
+            fits = last.lacking <= self.row_labels or upper.size < 2
+        return last if fits and last.is_names else None
 
-    def _check_widths(self, header: int) -> None:
-        """A value beyond the last name, or a cell too few between spaces, leaves the whole row in doubt."""
-        check_extent(len(self.rows), max(map(len, self.rows)))
-        separator = self.grid.separator
-        width = max((i + 1 for i, name in enumerate(self.names) if name), default=len(self.typical))
-        for number, row in zip(self.body, self.rows):
-            if len(row) != width and (separator == " " or separator and any(map(is_value, row[width:]))):
-                advice = f" If row {header} does not hold the names, pass header=0." if number == self.body[0] else ""
+    def _cells(self, names: Row) -> list[tuple[Cell, ...]]:
+        """The rows of the body. A value beyond the last name, or a cell too few between spaces, leaves one in doubt."""
+        grid = self.grid
+        rows = [grid.rows[number] for number in self.body]
+        check_extent(len(rows), max(map(len, rows)))
+        width = max((i for i, name in enumerate(names.cells, 1) if name), default=len(self.typical))
+        for number, row in zip(self.body, rows):
+            if len(row) != width and (grid.separator == " " or grid.separator and any(map(is_value, row[width:]))):
+                advice = f" If row {names.number} does not hold the names, pass header=0." if row is rows[0] else ""
                 raise ValueError(
-                    f"Row {number} ({self.grid.line(number)}) has {len(row)} cells, but the table has {width} columns. "
+                    f"Row {number} ({grid.line(number)}) has {len(row)} cells, but the table has {width} columns. "
                     f"Name and fill every column, and quote any decimal comma.{advice}"
                 )
-
-
-def _without(numbers: list[int], unwanted: list[int]) -> list[int]:
-    return list(filterfalse(set(unwanted).__contains__, numbers))
+        return rows
