@@ -76,7 +76,7 @@ def search(
     allowed = luck * norm(sample.residuals(p)) + negligible(sample)
     rivals = []
     if smooth := without_wiggles(sample, p):
-        rivals.append(multistart(smooth, p, width, Guesser(smooth)))
+        rivals.append(multistart(smooth, p, width, Guesser(smooth), hopping=True))
     if hinted and without_wiggles(sample, hints[:1]):
         rivals.append(hints)
     for rival in rivals:
