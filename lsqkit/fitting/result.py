@@ -66,8 +66,8 @@ class Fit(Estimate):
     def table(self) -> Table:
         """Each parameter's estimate, standard error and 95% interval."""
         low, high = np.reshape(list(self.confint().values()), (-1, 2)).T
-        columns = {"parameter": list(self.params), "estimate": values_of(self.curve)}
-        return Parameters({**columns, "stderr": list(self.stderr.values()), "low": low, "high": high})
+        columns: Any = list(self.params), values_of(self.curve), list(self.stderr.values()), low, high
+        return Parameters(dict(zip(["parameter", "estimate", "stderr", "low", "high"], columns)))
 
     @cached_property
     def equation(self) -> str | None:
