@@ -33,6 +33,7 @@ CURVES: dict[str, tuple[Any, tuple[float, float], Callable[..., Any], dict[str, 
     "fixed_rate_logistic": (models.fixed_rate_logistic, (0, 5), lambda x: 1 / (1 + 4 * np.exp(-x)), {"a": 1, "b": 4}),
     "logistic": (models.logistic, (0, 10), lambda x: 9 / (1 + np.exp(5 - x)), {"K": 9, "r": 1, "x0": 5}),
 }
+STRAIGHTENED = [models.saturation, models.power, models.exponential, models.arrhenius, models.fixed_rate_logistic]
 
 
 def held(fit: lk.Fit, truth: dict[str, float]) -> dict[str, bool]:
@@ -100,7 +101,7 @@ def mean_of_readings(random: Random) -> dict[str, bool]:
 
 def cases() -> Iterator[tuple[str, Trial]]:
     for name, (model, *_) in CURVES.items():
-        for straightened in (False, True) if hasattr(model, "straight") else (False,):
+        for straightened in (False, True) if model in STRAIGHTENED else (False,):
             for n in (8, 200, 2000):
                 for bars in (False, True):
                     label = f"{'linearized ' if straightened else ''}{name}, {n} points{', sigma' if bars else ''}"
