@@ -54,7 +54,10 @@ class Guesser:
         span = np.ptp(x) or 1
         reach = abs(x).max() or 1
         height = abs(y).max() or 1
-        place = random.normal(random.choice(x, POOL), span / len(x) / 3)
+        deviations = abs(y - np.median(y))
+        peaks = x[deviations.argsort(kind="stable")[-len(x) // 10 :]]  # the tenth that stand out most
+        point = either(random.choice(x, POOL), random.choice(peaks, POOL))
+        place = random.normal(point, span / len(x) / 3)
         width = span * between(*LENGTHS)
         length = either(width, width, abs(place))
         wave = random.choice(strongest_frequencies(x, y), POOL)
