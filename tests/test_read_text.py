@@ -133,6 +133,8 @@ def test_headers_gaps_and_labels(read, content, expected):
         (["1'250.5", "12,34,567"], "\t", [1250.5, 1234567], ""),
         (["1.5D+03", "−2e−1", "１２．５", "+.5"], "\t", [1500, -0.2, 12.5, 0.5], ""),
         (["$1,250.00", "($3.50)", "-$2", "#DIV/0!"], ",", [1250, -3.5, -2, NAN], "$"),
+        (["1,204.50-", "4.07-", "2.5"], "\t", [-1204.5, -4.07, 2.5], ""),
+        (["1990-", "2005-"], ",", ["1990-", "2005-"], ""),
         (["12,5 %", "7%"], ";", [12.5, 7], "%"),
         (["2.5 cm", "3 cm"], ",", [2.5, 3], "cm"),
         (["0:01:30", "26:00:00.5", "1:30 PM", "01:02.5"], ",", [90, 93600.5, 48600, 62.5], "s"),
@@ -361,6 +363,13 @@ def test_a_late_point_in_a_long_file_with_labels_is_not_taken_for_a_decimal(read
     plain = "north;123456789\n" * 3000
     with pytest.raises(ValueError, match="Row 3002, .*'1.250', whose mark could"):
         read(f"site;count\n{plain}south;1.250\n{plain}")
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_a_wide_table_of_signed_numbers(read, separator):
+    values = np.random.default_rng(0).normal(size=(4, 200)).round(4)
+    table = read("".join(separator.join(map(str, row)) + "\n" for row in values.tolist()))
+    np.testing.assert_array_equal(list(table.values()), values.T)
 
 
 def test_a_twelve_hour_clock_counts_on_past_noon(tmp_path):

@@ -34,7 +34,7 @@ LABELLED = re.compile(rf"^((?:{LABEL})?)")
 SYMBOL = re.compile(rf"( ?[$€£¥￥₹‰] *|^% *|(?<=\d) ?{UNIT}(?:/{UNIT})?$|$)")
 CODE = re.compile(r"\d[A-Z]|\d+[ABD-Z]")  # 2C and 12A are more often names than measurements, unlike 21C
 TIMES_TEN = re.compile(r"(?<=\d) ?[x×*] ?10\^")
-ACCOUNTANTS_MINUS = re.compile(r"^\((.*)\)$")
+ACCOUNTANTS_MINUS = re.compile(r"^\((.*)\)$|^([\d.,]*[.,]\d+)-$")  # (3.50) or 3.50-; but "1990-" is a span of years
 EXPONENT = r"(?:e[-+]?\d+|d[-+]\d+)?"
 NUMBERS = {  # by decimal mark. The other mark, a space or a tick may set off thousands, or India's lakhs
     ".": rf"(?i)[-+]?(([1-9]\d?\d?((,\d\d)*[, ']\d\d\d)+|\d+)(\.\d*)?|\.\d+){EXPONENT}|[-+]?inf(inity)?",
@@ -64,11 +64,11 @@ def as_text(cell: Cell) -> str:
 
 
 def split_number(cell: str) -> tuple[str, str, str]:
-    """The label, the number, and its unit or currency. The number has e for ×10^, and − for an accountant's ()."""
+    """The label, the number, and its unit or currency. The number has e for ×10^, and − for an accountant's minus."""
     _, label, rest = LABELLED.split(plain(cell))
     before, symbol, after = SYMBOL.split(rest, 1)
     number = TIMES_TEN.sub("e", before + after)
-    return label.strip(" :="), ACCOUNTANTS_MINUS.sub(r"-\1", number), symbol.strip()
+    return label.strip(" :="), ACCOUNTANTS_MINUS.sub(r"-\1\2", number), symbol.strip()
 
 
 def decimal_marks(cell: str) -> str:

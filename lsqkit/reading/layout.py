@@ -33,7 +33,8 @@ MISSING = re.compile(r"(?im)^(?:(?=.*(?:missing|no.?data|fill.?value)).*?|(?=\S+
 # "% yield" is a name.
 COMMENT_OR_RULE = re.compile(rf"\t*+((?!% \w+\t+[^\t]){COMMENT.pattern}|([-=_:]{{3,}}+\t*)+$)", re.I)
 LABEL_AND_COUNTS = re.compile(r"\D[^\t]*(\t\d+){2,}")
-YEARS = re.compile(r"([^\t]*[^\d\t][^\t]*\t)+((1[789]|20)\d\d(\t|$)){3,}")
+# Labels, then years. A label can match in only one way, or a wide row would take for ever.
+YEARS = re.compile(r"(\d*[^\d\t][^\t]*\t)+((1[789]|20)\d\d(\t|$)){3,}")
 NOT_NAMES = re.compile(
     r"(?i)(.*\t)?(the|of|and|are|was|were|please|this)(\t.*)?|.*(!|\.\.\.|<<<)"  # prose
     r"|#.*(\b(the|with|please|are|is)\b|\t(in|at|on|by|for|per)\t).*|#\D*(19|20)\d\d"  # prose in a comment
