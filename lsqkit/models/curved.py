@@ -80,12 +80,12 @@ class BuiltIn(Nonlinear):
 
     def report(self, curve: Curve, end: Descent) -> Curve:
         shape: Any = end.problem.curve
-        x = end.problem.x
-        p = end.p[0]
-        rises = np.diff(end.value(np.linspace(x.min(), x.max(), 3)))
-        if shape.y_power and rises.min() < 0 < rises.max():  # a reciprocal turns round only at a pole
-            curve = curve._replace(warnings=(POLE,))
-        return converted(curve, shape.parameters)._replace(formulas=shape.centred(*p))
+        if shape.y_power:
+            x = end.problem.x
+            rises = np.diff(end.value(np.linspace(x.min(), x.max(), 3)))
+            if rises.min() < 0 < rises.max():  # a reciprocal turns round only at a pole
+                curve = curve._replace(warnings=(POLE,))
+        return converted(curve, shape.parameters)._replace(formulas=shape.centred(*end.p[0]))
 
 
 class Power(BuiltIn):

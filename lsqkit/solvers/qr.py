@@ -8,8 +8,10 @@ Householder reflections make the matrix [A, y] upper triangular without changing
 Reference: Golub and Van Loan, Matrix Computations, chapter 5. Lesson 11 teaches it.
 """
 
+import math
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,7 +43,7 @@ class Solution(NamedTuple):
     root: Array  # R⁻¹: for errors of variance 1, least-squares coefficients have covariance root @ root.T
     residual_norm: float
     remainder: Array  # the coefficients' next 16 digits, once refinement has found them
-    condition: Any = 1  # of the terms, when they are scaled alike
+    condition: float = 1  # of the terms, when they are scaled alike
 
 
 class DependentTerms(FitError):
@@ -62,7 +64,7 @@ def least_squares(problem: LinearProblem) -> Solution:
     z = whole[:-1, -1]
     root = np.linalg.inv(r + TINY * np.eye(len(r)))  # a zero on the diagonal is dealt with below
     lengths = lengths_of(r)
-    condition = np.linalg.norm(root.T * lengths)
+    condition = math.hypot(*(root.T * lengths).flat)
     errors = 10 * (EPSILON + problem.noise / lengths)
     if not condition * errors.max() < USABLE:  # rounding error alone may be what keeps the terms apart
         _, dependent = resolve(whole, errors)
@@ -73,7 +75,7 @@ def least_squares(problem: LinearProblem) -> Solution:
 
 def r_factor(pieces: Iterable[Array]) -> Array:
     """R of a tall matrix that arrives in transposed pieces. Their own R factors, stacked, have the same R."""
-    factors = []
+    factors: list[Array] = []
     for piece in pieces:
         size, points = piece.shape
         strips = piece.T.reshape(-1, STRIP if points == BLOCK else points, size)
@@ -84,9 +86,16 @@ def r_factor(pieces: Iterable[Array]) -> Array:
     return householder(np.vstack([*factors, padding]))
 
 
-def householder(matrices: Array) -> Any:
+def householder(matrices: Array) -> Array:
     """R of a matrix, or of each of a stack."""
-    return np.linalg.qr(matrices, mode="r")
+    packed, _ = np.linalg.qr(matrices, mode="raw")  # transposed, with the reflections below R
+    r = packed.mT[..., : matrices.shape[-1], :]
+    return np.where(_upper_triangle(*r.shape[-2:]), r, 0)
+
+
+@cache
+def _upper_triangle(rows: int, columns: int) -> Array:
+    return np.triu(np.ones((rows, columns), bool))
 
 
 def blocks(n: int, size: int = BLOCK) -> list[slice]:

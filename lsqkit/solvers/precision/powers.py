@@ -3,7 +3,7 @@
 import math
 from itertools import accumulate
 from operator import add, mul
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -85,7 +85,8 @@ class Powers(NamedTuple):
         return rows
 
     def exact_terms(self, x: Array) -> Pair:
-        t: Any = np.divide(double.add(x, -self.centre), self.scale)
+        shifted, rest = double.add(x, -self.centre)
+        t = shifted / self.scale, rest / self.scale
         high, low = np.zeros((2, self.degree + 1, len(x)))
         high[0] = 1
         for k, power in enumerate(accumulate([t] * self.degree, double.multiply), 1):
@@ -107,15 +108,16 @@ class Powers(NamedTuple):
         (v, w), u = _whole([-self.centre, self.scale])  # t = (u·x + v) / w
         whole, unit = _whole(solution.coefficients.tolist() + solution.remainder.tolist())
         c = list(map(add, whole, whole[size:]))
+        largest = max(map(abs, c))
         divisor = w**self.degree
         plain = []
-        matrix = []
-        for j in range(size):  # by the binomial theorem, each power of t holds some of xʲ
-            row = [math.comb(k, j) * u**j * v ** abs(k - j) * divisor // w**k for k in range(size)]
-            total = sum(map(mul, row, c))
-            uncancelled = sum(map(abs, row)) * max(map(abs, c))
+        matrix = np.zeros((size, size))
+        for j in range(size):  # by the binomial theorem, each power of t from the jth on holds some of xʲ
+            row = [math.comb(k, j) * u**j * v ** (k - j) * w ** (self.degree - k) for k in range(j, size)]
+            total = sum(map(mul, row, c[j:]))
+            uncancelled = sum(map(abs, row)) * largest
             plain.append(total / (unit * divisor) if abs(total) > uncancelled >> RESOLVED_BITS else 0.0)
-            matrix.append([entry / divisor for entry in row])
+            matrix[j, j:] = [entry / divisor for entry in row]
         return plain, matrix @ solution.root
 
 
