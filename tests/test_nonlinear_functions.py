@@ -517,3 +517,11 @@ def test_two_predictors_on_different_scales():
     fit = lk.fit(["weeks", "heat"], "strength", ageing, data=data)
     known = curve_fit(lambda _, *p: ageing(data, *p), None, data["strength"], [2.6, 5e-9, -0.058], xtol=1e-12)[0]
     assert_allclose(values(fit.params), known, 1e-3)
+
+
+@pytest.mark.parametrize(("phase", "reported"), [(-0.01, -0.01), (-0.4, -0.4), (0.01, 0.01), (-1, 2 * np.pi - 1)])
+def test_a_small_lag_is_not_reported_as_almost_a_turn(phase, reported):
+    t = np.linspace(0, 5, 200)
+    y = 2.4 * np.sin(6 * t + phase) + np.random.RandomState(0).normal(0, 0.005, len(t))
+    fit = lk.fit(t, y, lambda t, size, rate, phase: size * np.sin(rate * t + phase))
+    assert fit.params == pytest.approx({"size": 2.4, "rate": 6, "phase": reported}, abs=0.002)

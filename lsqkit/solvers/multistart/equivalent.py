@@ -24,6 +24,7 @@ from .residuals import negligible
 
 SAME_CURVE = 1e-3  # curves nearer to each other than this share of the residuals are one curve
 SAME_VALUE = 0.01  # parameters that differ by less than this share are not worth telling apart
+NEARLY_A_TURN = 2 * np.pi - 0.5  # a greater phase is better known as a small lag
 MOST_GROUPS = 100  # of parameters, for each kind of change: their number grows too fast to try them all
 TINY = 1e-300  # keeps 0 out of a logarithm and a denominator
 
@@ -78,6 +79,12 @@ def equivalent_minima(
         equals = equals[scores.argsort(kind="stable")]
         if scores.argmin() == 0:
             break
+    for j in np.flatnonzero(np.isnan(start) & (equals[0] > NEARLY_A_TURN) & (equals[0] < 2 * np.pi)):
+        trial = equals[:1].copy()
+        trial[0, j] -= 2 * np.pi
+        trial = target.clip(trial)
+        if norm(target.residuals(trial)) <= same:
+            equals[:1] = trial
     others = equals[_differ(equals, equals[0])]
     return np.vstack([equals[:1], others[:1]])
 
