@@ -18,7 +18,7 @@ import numpy as np
 from lsqkit.common import EPSILON, Array, FitError, Map
 
 from .precision.double import Pair
-from .rank import USABLE, lengths_of, resolve
+from .rank import CLEAR, USABLE, lengths_of, resolve
 
 BLOCK = 16384  # points at a time: few enough to stay in the processor's cache
 STRIP = 1024  # points in one QR: so few that BLAS does not wake its threads, which costs more than it saves
@@ -67,9 +67,9 @@ def least_squares(problem: LinearProblem) -> Solution:
     condition = math.hypot(*(root.T * lengths).flat)
     errors = 10 * (EPSILON + problem.noise / lengths)
     if not condition * errors.max() < USABLE:  # rounding error alone may be what keeps the terms apart
-        _, dependent = resolve(whole, errors)
-        if dependent.any():
-            raise DependentTerms(np.flatnonzero(dependent).tolist())
+        determined, dependent = resolve(whole, errors, 1 / CLEAR)  # a term serves if it stands clear of its error
+        if determined.shape != r.shape:
+            raise DependentTerms(np.flatnonzero(dependent).tolist() or list(range(len(r))))
     return Solution(root @ z, root, abs(whole[-1, -1]), 0 * z, condition)
 
 

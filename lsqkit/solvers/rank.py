@@ -10,7 +10,7 @@ import numpy as np
 
 from lsqkit.common import Array
 
-USABLE = 1e-3  # a column with a greater relative error than this says nothing
+USABLE = 1e-3  # a Jacobian's column with a greater relative error than this says nothing
 CLEAR = 10  # a singular value must be so many times the columns' error to count towards the rank
 TAKES_PART = 1e-4  # a parameter with a smaller share in an undetermined direction is there only by rounding
 
@@ -20,14 +20,14 @@ def lengths_of(matrices: Array) -> Array:
     return np.hypot.reduce(matrices, axis=-2)
 
 
-def resolve(r: Array, errors: Array | float) -> tuple[Array, Array]:
+def resolve(r: Array, errors: Array | float, usable: float = USABLE) -> tuple[Array, Array]:
     """Given the R factor of [A, y] and the relative error of each column of A, return a root of the covariance.
 
     It has a column for each direction that stands clear of those errors. Also mark the parameters that take part in
     any other direction: the data leave those undetermined.
     """
     lengths = lengths_of(r[:, :-1])
-    noise = np.where((lengths > 0) & (errors < USABLE), lengths * errors, np.inf)
+    noise = np.where((lengths > 0) & (errors < usable), lengths * errors, np.inf)
     _, s, vt = np.linalg.svd(r[:, :-1] / noise)
     clear = s > CLEAR
     root = vt[clear].T / s[clear] / noise[:, None]
