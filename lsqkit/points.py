@@ -10,7 +10,7 @@ import numpy as np
 from . import text
 from .common import Array, FitError, warn
 from .tables.table import find_column, label_of
-from .variables import Variable, levels_of, unit_of, zone_of
+from .variables import Variable, levels_of, listed, unit_of, zone_of
 
 LARGEST = 1e140  # and its reciprocal the smallest, so that sums of squares still fit in a float
 COLUMNS = ("x", "y", "sigma", "sigma_x", "numbers")  # the fields of `Points` that have a value for each point
@@ -213,6 +213,7 @@ def _column(values: Any, role: str, data: Any) -> Column:
             hint = ' Write a product as "a:b".' if "*" in str(values) else ""
             raise FitError(error.args[0] + hint) from None
         values = data[name]
+    values = listed(values)
     durations = getattr(getattr(values, "dtype", None), "kind", "") == "m"
     name, unit = label_of(values) or (name, "s" if durations else unit_of(values))
     return values, Variable(name if name and isinstance(name, str) else role, unit, zone=zone_of(values))
@@ -251,6 +252,8 @@ def _noise_values(role: str, values: Any, variable: Variable, measured: Variable
             raise FitError(f"{role} is in {ours}, but {measured.label} is not. Convert the error bars to its unit.")
         variable = variable._replace(unit=measured.unit)
     array = flat(values, variable, role != "weights")
+    if array.dtype.kind == "M":
+        return array  # to be refused, as dates in y are
     if np.ndim(values) == 0:
         return check_positive(array, role).repeat(n)
     check_positive(np.nan_to_num(array, nan=1), role)

@@ -51,12 +51,11 @@ class Variable(NamedTuple):
 
         Quantities are converted to the unit. A difference ignores where zero is: 1 K is then 1 °C.
         """
+        values = listed(values)
         if self.levels:
             return _words(values)
         if unit_of(values):
             values = self._in_unit(values, difference)
-        if isinstance(values, Iterator | MappingView):
-            values = [*values]  # type: ignore[misc]
         try:
             array = np.asarray(values)
         except (ValueError, TypeError):
@@ -163,6 +162,11 @@ class Variable(NamedTuple):
         return str(shown) if self.levels else f"{value:.15g}"
 
 
+def listed(values: Any) -> Any:
+    """An iterator or a dict's keys or values as a list, since NumPy would take the whole for a single value."""
+    return [*values] if isinstance(values, Iterator | MappingView) else values  # type: ignore[misc]
+
+
 def unit_of(values: Any) -> str:
     """The unit of a pint or Astropy quantity, and otherwise ""."""
     if hasattr(values, "magnitude") and hasattr(values, "to"):
@@ -173,7 +177,7 @@ def unit_of(values: Any) -> str:
 def zone_of(values: Any) -> datetime.tzinfo | None:
     """The time zone of a column from pandas or polars, or of a list or an array of datetimes."""
     if isinstance(values, Collection) and getattr(values, "ndim", 1) > 0:
-        for item in values:
+        for item in getattr(values, "flat", values):
             if str(item) not in GAPS:
                 return getattr(item, "tzinfo", None)
     return None
@@ -183,7 +187,9 @@ def levels_of(values: Any) -> tuple[str, ...]:
     """The groups in a pandas categorical, in its own order, or in a column of text, sorted. Numbers have none."""
     dtype: Any = getattr(values, "dtype", None)
     if str(dtype) == "category":
-        return tuple(_words(dtype.categories).tolist())
+        return tuple(dict.fromkeys(_words(dtype.categories).tolist()))  # "a" and "a " are one
+    if unit_of(values):
+        return ()
     array = np.asarray(values, None if dtype else object)
     if array.dtype.kind in "OUT" and {isinstance(item, str) for item in array.flat if str(item) not in GAPS} == {True}:
         return tuple(sorted({item.strip() for item in array.flat if isinstance(item, str)}))
@@ -198,7 +204,9 @@ def _words(values: Any) -> Array:
             return item.strip()
         if str(item) in GAPS:
             return ""
-        return f"{item:.15g}" if isinstance(item, float) else str(item)
+        if isinstance(item, float | np.floating):
+            return f"{item:z.0f}" if item.is_integer() else f"{item:.15g}"
+        return str(item)
 
     return np.vectorize(word, "U")(np.asarray(values, object))
 

@@ -211,3 +211,8 @@ def test_bounds_that_do_not_bind_cost_a_polynomial_nothing():
     seconds = 1.7e9 + X
     free = lk.fit(seconds, Y, models.polynomial(2))
     assert lk.fit(seconds, Y, models.polynomial(2), bounds={"a2": (-100, 100)}).params == free.params
+
+
+def test_a_held_polynomial_whose_powers_overflow_is_refused():
+    with pytest.raises(lk.FitError, match="too large or too small"):
+        lk.fit(np.arange(1, 7) * 1e100, [1, 3, 2, 5, 4, 6], models.polynomial(4), fixed={"a0": 0})

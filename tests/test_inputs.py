@@ -243,3 +243,61 @@ def test_a_slip_is_named_briefly():
         lk.fit(lk.fit(X, Y), Y)
     with pytest.raises(lk.FitError, match='product as "a:b"'):
         lk.fit(["u*v"], "y", data={"u": X, "v": X, "y": Y})
+
+
+@pytest.mark.parametrize(
+    ("x", "term"),
+    [(1.8e9 + np.arange(200) / 1024, lambda t: np.sin(100 * np.pi * t)), (np.arange(20.0), lambda day: day % 2 == 0)],
+    ids=["mains hum in Unix time", "every other day"],
+)
+def test_a_term_that_stands_clear_of_its_rounding_is_fitted(x, term):
+    assert lk.fit(x, 3 * term(x) + 1, models.basis(a=term, b=1)).params == pytest.approx({"a": 3, "b": 1})
+
+
+def test_a_predictor_may_span_milliseconds_of_unix_time():
+    steps = np.arange(8.0)
+    data = {"t": 1.8e9 + steps / 1024, "u": steps**2, "y": 2 * steps + steps**2}
+    assert lk.fit(["t", "u"], "y", data=data).params["t"] == pytest.approx(2048)
+
+
+@pytest.mark.parametrize("option", ["sigma", "weights"])
+@pytest.mark.parametrize("kind", [iter, lambda values: dict(enumerate(values)).values()])
+def test_error_bars_in_any_container(option, kind):
+    sigma = np.array(X) ** (1 if option == "sigma" else -0.5)
+    assert list(lk.fit(X, Y, **{option: kind(X)}).params.values()) == pytest.approx(np.polyfit(X, Y, 1, w=1 / sigma))
+
+
+def test_dates_are_no_error_bars():
+    with pytest.raises(lk.FitError, match="sigma holds dates"):
+        lk.fit(X, Y, sigma=pd.date_range("2025-03-01", periods=5))
+
+
+@pytest.mark.parametrize("kind", [iter, lambda times: times[:, None]])
+def test_zoned_times_keep_their_zone_in_any_container(kind):
+    times = pd.date_range("2025-03-01", periods=3, tz="America/New_York").to_pydatetime()
+    assert lk.fit(kind(times), [0, 24, 48])("2025-03-01 12:00") == pytest.approx(12)
+
+
+@pytest.mark.filterwarnings("error")
+def test_quantities_serve_among_several_predictors_and_in_solve():
+    units = pytest.importorskip("pint").UnitRegistry()
+    design = np.vander(X, 3)
+    expected = np.polyfit(X, Y, 2)
+    assert lk.solve(design * units.s, Y * units.m) == pytest.approx(expected)
+    fit = lk.fit({"area": design[:, 0] * units.m**2, "side": X * units.m}, Y)
+    assert fit({"area": 1e4 * units.cm**2, "side": 100 * units.cm}) == pytest.approx(expected.sum())
+
+
+@pytest.mark.parametrize(
+    ("groups", "second"),
+    [(["a", "a ", "b", "b", None], "b"), ([1, 1, 2, 2, None], np.float32(2)), ([1, 1, 10**15, 10**15, None], 10**15)],
+)
+def test_a_category_is_one_level_however_it_is_written(groups, second):
+    with pytest.warns(lk.FitWarning, match="point 5"):
+        fit = lk.fit(["g"], "y", data={"g": pd.Categorical(groups), "y": Y})
+    assert fit({"g": second}) == pytest.approx(7)
+
+
+def test_none_is_no_column():
+    table = lk.Table({"x": X})
+    assert None not in table and table.get(None, 7) == 7

@@ -232,3 +232,17 @@ def test_a_comparison_has_common_scales_over_several_rows():
     assert len(tops) == len(belows) == 5
     assert len({ax.get_ylim() for ax in tops}) == len({ax.get_ylim() for ax in belows}) == 1
     assert belows[0].get_ylim()[1] > people.max() - people.mean()
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_summary_of_counts_that_start_from_zero_gives_no_warning():
+    fit = lk.fit([0, 1, 2, 3], [0, 3, 5, 10], models.power, criterion="poisson")
+    means = fit([1, 2, 3])
+    information = means.sum() * np.cov(np.log([1, 2, 3]), aweights=means, ddof=0)
+    assert fit.stderr["b"] == pytest.approx(information**-0.5, rel=1e-4) and "Poisson" in repr(fit)
+
+
+def test_rounding_error_is_not_shown_in_an_exact_interval():
+    x = np.array([1.1, 2.3, 3.7, 5.9])
+    assert "3 to 3\n" in repr(lk.fit(x, 3 * x**1.4, models.linearized(models.power)))
+    assert repr(lk.fit([1, 2, 3], [1e30, 2e30, 3e30]).band(2)).startswith("2e+30, from 2e+30 to 2e+30")

@@ -255,3 +255,11 @@ def test_leave_one_out_and_forecasts_are_those_of_refits(seed, model):
     ends = np.arange(5, 14)
     ahead = [refitted(slice(end), x[end + 2]) for end in ends]
     np.testing.assert_allclose(model.forecasts(curve, Task(x, y, sigma), ends, x[ends + 2]), ahead, 1e-7)
+
+
+@pytest.mark.parametrize("unit", [1e-120, 1e120])
+def test_leave_one_out_does_not_depend_on_the_unit_of_x(unit):
+    x = np.linspace(0, 6, 20)
+    y = np.sin(x) + np.random.default_rng(0).normal(0, 0.2, 20)
+    plain, scaled = (lk.compare(x * u, y, [models.smoothing_spline()])["loo_rmse"][0] for u in (1, unit))
+    assert scaled == pytest.approx(plain, rel=1e-4)

@@ -144,6 +144,7 @@ class Estimate:
         return self.why_none
 
     @cached_property
+    @quietly
     def _rests_on_zero(self) -> bool:
         """A count whose mean is 0 has an unlimited weight, so the linear approximation would pin the curve there."""
         empty = self.evaluate(self.points.x) < NO_COUNT

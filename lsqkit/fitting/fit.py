@@ -12,7 +12,7 @@ from lsqkit.models.regression import Regression
 from lsqkit.points import Points, check_indexes, check_points, flat, gaps, terms_of
 from lsqkit.solvers.linear import CRITERIA, solve_linear
 from lsqkit.solvers.qr import LinearProblem
-from lsqkit.variables import Variable
+from lsqkit.variables import Variable, unit_of
 
 from . import quietly
 from .result import Fit
@@ -105,8 +105,8 @@ def solve(A: Any, y: Any, criterion: str = "squares") -> Array:
     """Return the coefficients c that bring `A @ c` nearest to y, for a design matrix with one row for each point."""
     _check_criterion(criterion, list(CRITERIA))
     check_indexes([A, y])
-    A = Variable("A").array(A)
-    y = flat(y, Variable("y"))
+    A = Variable("A", unit_of(A)).array(A)
+    y = flat(y, Variable("y", unit_of(y)))
     if A.ndim != 2 or len(A) != len(y) or not 0 < A.shape[1] <= len(A):
         raise FitError(f"A has shape {A.shape}. It needs as many rows as y ({len(y)}), and no more columns.")
     for name, values in [("y", y), *((f"A[:, {j}]", column) for j, column in enumerate(A.T))]:

@@ -33,18 +33,18 @@ class Polynomial(Sum):
         return " + ".join(f"{value}{power}" for value, power in zip(c, powers))
 
     def solve_holding(self, held: Values, task: Task) -> Curve:
-        if held:  # a coefficient of x has no counterpart among the centred powers
-            return super().solve_holding(held, task)
         order = self.exponents
         powers = Powers.about(task.x, len(order) - 1)
         try:
+            if held:  # a coefficient of x has no counterpart among the centred powers
+                return super().solve_holding(held, task)
             solution = powers.solve(task.x, task.y, task.sigma, task.criterion)
             c = solution.coefficients
             plain, factor = powers.plain(solution)
             centred = [c.item(k) / powers.scale**k for k in order]
             if c[-1] and not SMALLEST < abs(centred[order.index(powers.degree)]) < np.inf:
                 raise OverflowError
-        except (DependentTerms, ArithmeticError):
+        except (DependentTerms, ArithmeticError, np.linalg.LinAlgError):
             raise FitError(
                 f"The model {self.name} cannot be fitted: at these x its powers cannot be told apart, or its "
                 "coefficients are too large or too small for a float. Lower the degree, or put x on another scale."

@@ -125,10 +125,10 @@ class Knots:
         self.smoother = Smoother(np.diff(self.x) / self.span, self.means / self.height, totals)
 
 
-def _leave_one_out(task: Task, penalty: float) -> Array:
+def _leave_one_out(task: Task, scaled_penalty: float) -> Array:
     """Each point's residual over 1 − leverage. The smoother gives both without cancelling, even as they near 0."""
     knots = Knots(task)
-    residuals, _, slack = knots.smoother.smooth(penalty / knots.unit)[:, knots.group]
+    residuals, _, slack = knots.smoother.smooth(scaled_penalty)[:, knots.group]
     from_mean = task.y - knots.means[knots.group]
     return (from_mean + residuals * knots.height) / (1 - knots.shares + knots.shares * slack)
 
@@ -161,7 +161,7 @@ class SmoothingSpline(Model):
             value=_cubics(knots.x, knots.means - residuals * knots.height, slopes * knots.height),
             params={},
             size=size,
-            leave_one_out=partial(_leave_one_out, task, penalty),
+            leave_one_out=partial(_leave_one_out, task, scaled),
             penalty=penalty,
             notes=(f"{note}The curve is as flexible as one with {text.number(size, 3)} parameters.",),
         )

@@ -68,7 +68,7 @@ def _parameters(fit: Fit) -> list[list[str]]:
         if no_error and error > 0:
             error = 0
         steps = [error, error]
-        if profiled or name in fit.curve.logged:  # each end of a lopsided interval has a size of its own
+        if error and (profiled or name in fit.curve.logged):  # each end of a lopsided interval has a size of its own
             steps = [min(max(abs(end - value) / 10, error), abs(end) or error) for end in ends]
         limits = times_ten(" to ".join(map(rounded, ends, steps))).replace("inf", "∞")
         if name in states:
@@ -142,7 +142,7 @@ def interval_text(interval: Interval) -> str:
             shown = [rounded(end, reach) for end in ends]
             if derived:
                 shown = [plus_minus(value, reach), *map(times_ten, shown[1:])]
-            elif low.is_integer() and high.is_integer() and reach < 10:  # counts
+            elif low.is_integer() and high.is_integer() and max(reach, ROUNDING * abs(value)) < 10:  # counts
                 shown[1:] = f"{low:.0f}", f"{high:.0f}"
         lines.append(shown[0] if np.isnan([low, high]).all() else "{}, from {} to {}".format(*shown))
     if len(values) > MOST_LINES:

@@ -64,7 +64,7 @@ class Table(dict[str, Array]):  # a dict, because pandas takes columns from no o
             raise ValueError(f"The columns of a table must be equally long, but {text.listing(lengths)}.")
 
     def __getitem__(self, key: Any) -> Any:
-        if np.isscalar(key):
+        if key is None or np.isscalar(key):
             return super().__getitem__(key)  # type: ignore[index]
         mask = np.asarray(key)
         if mask.dtype != bool or mask.shape != (self._height,):
