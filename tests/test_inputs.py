@@ -301,3 +301,8 @@ def test_a_category_is_one_level_however_it_is_written(groups, second):
 def test_none_is_no_column():
     table = lk.Table({"x": X})
     assert None not in table and table.get(None, 7) == 7
+
+
+def test_the_constant_is_named_among_indicators_that_add_up_to_it():
+    with pytest.raises(lk.FitError, match="determine even, odd and level:"):
+        lk.fit(X, Y, models.basis(even=lambda x: x % 2 == 0, odd=lambda x: x % 2 == 1, level=1))

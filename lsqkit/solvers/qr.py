@@ -69,6 +69,7 @@ def least_squares(problem: LinearProblem) -> Solution:
     if not condition * errors.max() < USABLE:  # rounding error alone may be what keeps the terms apart
         determined, dependent = resolve(whole, errors, 1 / CLEAR)  # a term serves if it stands clear of its error
         if determined.shape != r.shape:
+            dependent |= resolve(whole, 10 * EPSILON)[1]  # a rough term can hide the share that an exact one has
             raise DependentTerms(np.flatnonzero(dependent).tolist() or list(range(len(r))))
     return Solution(root @ z, root, abs(whole[-1, -1]), 0 * z, condition)
 
