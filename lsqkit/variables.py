@@ -146,7 +146,7 @@ class Variable(NamedTuple):
             return np.take(self.levels, values.astype(int))
         if self.origin is None:
             return values
-        tick = self.origin + 1 - self.origin
+        tick = np.ones((), (self.origin - self.origin).dtype)
         ticks = np.where(np.isfinite(values), np.round(values * (DAY / tick)), np.nan)
         moments = self.origin + ticks.astype(tick.dtype)
         if self.zone is None:
