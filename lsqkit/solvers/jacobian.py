@@ -56,5 +56,6 @@ def differences(
     columns = []
     for j, width in enumerate((upper - lower).T):
         rise = ends.get(j, curve) - ends.get(size + j, curve)
-        columns.append(rise / width[:, None])
+        rise /= width[:, None]
+        columns.append(rise)
     return [*columns, curve]
