@@ -1,9 +1,9 @@
-"""Thirty forms of curve that were written after the search was finished, to score it on what it was not tuned to.
+"""Thirty forms of curve that score the search beyond the kinds on which it was developed.
 
 usage: python benchmarks/unseen_curves.py [FIRST_SEED [SEEDS]]
 
 Each is fitted with no starting values, in random units, and judged as in lab_curves.py. A miss is silent unless the
-fit is refused, or its summary doubts it. Do not tune the search to these: write new ones if you have.
+fit is refused, or its summary doubts it. Score on seeds that you have not tuned the search to.
 """
 
 import re
