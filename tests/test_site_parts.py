@@ -38,7 +38,7 @@ def test_tail_areas_agree_with_scipy(top, bottom, statistic):
 def test_quantiles_agree_with_scipy(dof, parts):
     p = parts / 10_000
     assert special.stdtrit(dof, p) == pytest.approx(scipy.special.stdtrit(dof, p), rel=1e-8, abs=1e-12)
-    assert special.ndtri(p) == pytest.approx(scipy.special.ndtri(p), rel=1e-12)
+    assert special.stdtrit(np.inf, p) == pytest.approx(scipy.special.ndtri(p), rel=1e-12)
 
 
 def test_the_edges_agree_with_scipy():

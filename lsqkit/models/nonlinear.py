@@ -147,12 +147,11 @@ def _stranded(end: Descent, root: Array) -> bool:
 
 def _without_outliers(problem: Problem, least: int) -> Iterator[Problem]:
     """Ever fewer of the points, leaving out those that stand apart from their neighbours and mislead least squares."""
-    from scipy.ndimage import median_filter
-
     problem = problem.sample(512)
     n = len(problem.y)
-    for window, dropped in ((5, 1 + n // 10), (5 + n // 6 * 2, n // 3)):
+    for reach, dropped in ((2, 1 + n // 10), (2 + n // 6, n // 3)):
         if len(np.unique(problem.x, axis=0)) - dropped > least:
-            gaps = problem.weigh(problem.y - median_filter(problem.y, window, mode="mirror"))
+            windows = np.lib.stride_tricks.sliding_window_view(np.pad(problem.y, reach, "reflect"), 2 * reach + 1)
+            gaps = problem.weigh(problem.y - np.median(windows, axis=1))
             nearest = abs(gaps).argsort(kind="stable")[: n - dropped]
             yield problem.take(np.sort(nearest))

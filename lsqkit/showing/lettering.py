@@ -14,7 +14,8 @@ from matplotlib.ft2font import FT2Font
 def as_written(label: str) -> dict[str, Any]:
     """The keywords that make Matplotlib draw the text as it stands."""
     usual = get_font(findfont(FontProperties()))
-    return {"parse_math": False, "usetex": False, "family": rcParams["font.family"] + _fonts_for(_lacks(usual, label))}
+    extra = _fonts_for(_lacks(usual, label))
+    return {"parse_math": False, "usetex": False, "family": [*rcParams["font.family"], *extra]}
 
 
 def _lacks(font: FT2Font, characters: str) -> str:

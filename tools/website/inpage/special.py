@@ -1,4 +1,4 @@
-"""The four tail areas and quantiles that the kit takes from `scipy.special`, so that its intervals work in the page.
+"""The tail areas and quantiles that the kit takes from `scipy.special`, so that its intervals work in the page.
 
 The continued fractions are 8.9.2 and 8.17.22 of NIST's Digital Library of Mathematical Functions.
 """
@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-__all__ = ["chdtrc", "fdtrc", "ndtri", "stdtrit"]
+__all__ = ["chdtrc", "fdtrc", "stdtrit"]
 
 TINY = 1e-300  # stands for a zero denominator in Lentz's method
 CONVERGED = 1e-15  # a few units of rounding error
@@ -76,8 +76,8 @@ def _t_quantile(dof: float, p: float) -> float:
     """By bisection, since t² follows F with 1 and `dof` degrees of freedom."""
     if not (dof > 0 and 0 < p < 1):
         return math.nan
-    if p == 0.5:
-        return 0.0
+    if dof == math.inf or p == 0.5:
+        return NormalDist().inv_cdf(p)
     low, high = LN_T_RANGE
     for _ in range(HALVINGS):
         middle = (low + high) / 2
@@ -100,5 +100,4 @@ def _elementwise(function: Callable[..., float]) -> Callable[..., np.ndarray]:
 
 chdtrc = _elementwise(_chi_squared_tail)
 fdtrc = _elementwise(_f_tail)
-ndtri = _elementwise(NormalDist().inv_cdf)
 stdtrit = _elementwise(functools.cache(_t_quantile))
