@@ -10,13 +10,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import models
+from .choosing import compare, f_test, ladder
 from .common import FitError, FitWarning
 from .fitting.fit import fit, solve
 from .fitting.result import Fit
 from .tables.table import Table
 
 if TYPE_CHECKING:
-    from .choosing import compare, f_test, ladder
     from .exercises import exercise
     from .reading.read import read
     from .showing.sliders import explore
@@ -26,9 +26,6 @@ __all__ = ["Fit", "FitError", "FitWarning", "Table", "compare", "dataset", "fit"
 __all__ += ["f_test", "exercise", "explore", "read"]
 
 _LOADED_ON_USE = {
-    "compare": "choosing",
-    "f_test": "choosing",
-    "ladder": "choosing",
     "dataset": "tables.datasets",
     "exercise": "exercises",
     "explore": "showing.sliders",

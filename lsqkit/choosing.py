@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Integral
+from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from . import text
-from .common import Array, FitError, Progress, standardised
-from .fitting import intervals, quietly
+from .common import Array, FitError, Pair, check_count, counted, predictors_in, quietly, standardised
+from .fitting import intervals
 from .fitting.estimate import NEARLY_EXACT
 from .fitting.fit import as_model
 from .fitting.result import Fit
@@ -34,24 +34,20 @@ Row = dict[str, Any]  # of a comparison, by column
 @quietly
 def ladder(x: Any, y: Any, *, data: Any = None) -> Table:
     """Try a line between every pair of rungs, and list the pairs by their RMSE in y itself, best first."""
-    points = check_points(x, y, None, data).in_order()
+    points = check_points(x, y, data=data).in_order()
     as_model(line, points).check(points)
     x_scales, x_outside = _rungs(points.x, "x")
     y_scales, y_outside = _rungs(points.y, "y")
     rows = []
     poles = []
-    with Progress("Pairs of rungs") as progress:
-        for x_scale in x_scales:
-            moved = points._replace(x=x_scale.forward(points.x))
-            for y_scale in y_scales:
-                fit = Fit.of(moved, rung(y=y_scale.power))
-                progress.tick()
-                if fit.curve.warnings:
-                    poles.append(f"{y_scale.label('y')} against {x_scale.label('x')}")
-                else:
-                    slope = fit.params["slope"]
-                    r = slope / np.hypot(slope, fit.stderr["slope"] * fit.dof**0.5 if fit.dof else 0)  # t / √(t² + dof)
-                    rows.append((x_scale.power, y_scale.power, fit.rmse, r))
+    for x_scale, y_scale in counted(product(x_scales, y_scales), "Pairs of rungs"):
+        fit = Fit.of(points, rung(x_scale.power, y_scale.power))
+        if fit.curve.warnings:
+            poles.append(f"{y_scale.label('y')} against {x_scale.label('x')}")
+        else:
+            slope = fit.params["slope"]
+            r = slope / np.hypot(slope, fit.stderr["slope"] * fit.dof**0.5 if fit.dof else 0)  # t / √(t² + dof)
+            rows.append((x_scale.power, y_scale.power, fit.rmse, r))
     left_out = {"the data lie outside their domain": x_outside + y_outside, "the curve would cross a pole": poles}
     notes = ["rmse is in y itself. Each r is on its own scales, so r cannot rank them."]
     notes += [f"Left out, as {why}: {text.listing(which, 64)}." for why, which in left_out.items() if which]
@@ -104,18 +100,18 @@ def f_test(smaller: Fit, larger: Fit) -> FTest:
     return FTest(statistic, float(fdtrc(extra, larger.dof, statistic)), (extra, larger.dof))
 
 
-def _matched(points: Points, other: Points) -> tuple[Array, Array]:
+def _matched(points: Points, other: Points) -> Pair:
     """Sort what the points should share with the others: y, error bars and columns. Return that, and the order."""
     columns = _columns(points)
     shared = columns.keys() & _columns(other) if points.several or other.several else columns
-    bars = [bars for bars in (points.sigma, points.sigma_x) if bars is not None]
-    table = np.array([points.y, *bars, *map(columns.get, sorted(shared))])
+    rows = [points.y, points.sigma, points.sigma_x, *map(columns.get, sorted(shared))]
+    table = np.array([row for row in rows if row is not None])
     order = np.lexsort(table)
     return table[:, order], order
 
 
-def _columns(points: Points) -> dict[str, Array]:
-    return {predictor.name.casefold(): x for predictor, x in zip(points.predictors, np.atleast_2d(points.x.T))}
+def _columns(points: Points) -> dict:
+    return {predictor.name.casefold(): x for predictor, x in zip(points.predictors, predictors_in(points.x))}
 
 
 def _nested(smaller: Fit, larger: Fit, rows: Array) -> bool:
@@ -167,8 +163,7 @@ def compare(
     given = check_points(x, y, sigma, data)
     if isinstance(models, str) or not isinstance(models, Iterable) or not (models := list(models)):
         raise FitError("Give compare a list of models, such as [models.line, models.polynomial(2)].")
-    if not isinstance(horizon, Integral) or horizon < 1:
-        raise FitError(f"horizon counts distinct x ahead, so it is a whole number of at least 1, not {horizon!r}.")
+    check_count(horizon, "horizon counts distinct x ahead")
     where, shape = given.locate(at) if at is not None else (given.x[:0], ())
     if np.prod(shape) != 1 or not np.isfinite(where).all():
         raise FitError("at takes one finite value. For several, call predict on one of the table's .fits.")
@@ -189,8 +184,7 @@ def compare(
         notes = [f"The backtest forecasts {horizon} ahead from {len(backtest.ends):,} growing windows."]
         if backtest.estimated:
             notes.append("Most update the last refit, and are checked against the next.")
-    with Progress("Comparing, refits") as progress:
-        rows = [_row(as_model(model, points), points, backtest, where, progress) for model in models]
+    rows = [_row(as_model(model, points), points, backtest, where) for model in counted(models, "Comparing, models")]
     if backtest:
         rows.append(_baseline(backtest, where))
     rows[-1]["model"] = "baseline"
@@ -201,7 +195,7 @@ def compare(
         notes.append("Errors are in units of the error bars.")
     if at is not None:
         names += FORECAST
-        notes.append(f"Forecasts are for {points.show(points.predictors, where[0])}, with 95% intervals.")
+        notes.append(f"Forecasts are for {points.show(where[0])}, with 95% intervals.")
         notes += {note for row in rows if "fit" in row for note in intervals.extrapolation(row["fit"], where)}
     cells = {name: [row.get(name, np.nan) for row in rows] for name in [*names, "note"]}
     table = Comparison(cells, dict.fromkeys(in_y, points.y_unit), " ".join(notes))
@@ -209,26 +203,25 @@ def compare(
     return table
 
 
-def _row(model: Model, points: Points, backtest: Backtest | None, where: Array, progress: Progress) -> Row:
+def _row(model: Model, points: Points, backtest: Backtest | None, where: Array) -> Row:
     """One row of the comparison. A score that fails stays NaN, and the row's note says why."""
     try:
         fit = Fit.of(points, model)
     except FitError as error:
         return {"model": model.name, "note": str(error)}
-    progress.tick()
     row: Row = {"model": model.name, "fit": fit, "rmse": rms(fit.residuals, points.sigma), "aicc": fit.aicc}
     notes = list(fit.curve.warnings)
     if reason := fit.why_no_aicc:
         notes.append(f"No AICc{' or interval' if len(where) and fit.why_none else ''}: {reason}")
     try:
-        row["loo_rmse"], estimated = leave_one_out(fit, progress)
+        row["loo_rmse"], estimated = leave_one_out(fit)
         if estimated:
             notes.append("Leave-one-out refits the influential points, and goes by leverage for the rest")
     except FitError as error:
         notes.append(f"No leave-one-out: {error}")
     try:
         if backtest:
-            row["backtest_rmse"] = backtest.score(backtest.forecasts(model, progress))
+            row["backtest_rmse"] = backtest.score(backtest.forecasts(model))
     except FitError as error:
         notes.append(f"No backtest: {error}")
     if np.isnan(row.get("loo_rmse", 0) + row.get("backtest_rmse", 0)):

@@ -1,20 +1,19 @@
 """`Points`: the user's data once they have been checked, as arrays of floats. `check_points` makes them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import text
-from .common import Array, FitError, warn
+from .common import Array, FitError, predictors_in, warn
 from .tables.table import find_column, label_of
 from .variables import Variable, levels_of, listed, unit_of, zone_of
 
 LARGEST = 1e140  # and its reciprocal the smallest, so that sums of squares still fit in a float
-COLUMNS = ("x", "y", "sigma", "sigma_x", "numbers")  # the fields of `Points` that have a value for each point
-PREFIX = re.compile("^[pnµμumckMG](?=.)")  # of an SI unit
+PREFIX = "^[pnµμumckMG](?=.)"  # of an SI unit
 Column = tuple[Any, Variable]
 
 
@@ -45,25 +44,21 @@ class Points(NamedTuple):
         return text.listing(predictor.name for predictor in self.predictors)
 
     @property
-    def y_name(self) -> str:
-        return self.response.name
-
-    @property
     def y_unit(self) -> str:
         return self.response.any_unit
 
     @property
-    def origin(self) -> np.datetime64 | None:
-        return self.predictors[0].origin
+    def predictor(self) -> Variable:
+        """The first, or the only one."""
+        return self.predictors[0]
 
     def take(self, rows: Any) -> "Points":
         """Some of the points."""
-        columns = {name: values[rows] for name in COLUMNS if (values := getattr(self, name)) is not None}
-        return self._replace(**columns)
+        return Points._make(field[rows] if isinstance(field, Array) else field for field in self)
 
     def order(self) -> Array:
         """The rows by rising x, with ties settled by the other predictors, by y and then by sigma."""
-        keys = [*np.atleast_2d(self.x.T), self.y]
+        keys = [*predictors_in(self.x), self.y]
         order = keys[0].argsort()
         ordered = keys[0][order]
         if (ordered[1:] > ordered[:-1]).all():  # one key is quicker to sort by, and usually enough
@@ -85,52 +80,33 @@ class Points(NamedTuple):
             return enough
         return len(np.unique(self.x))
 
-    def label(self, axis: str) -> str:
-        """The name of "x" or "y", with its unit."""
-        if axis == "y":
-            return self.response.label
-        return text.listing(predictor.label for predictor in self.predictors)
-
     def describe(self, axis: str, index: int) -> str:
-        """Name one value as the user knows it: "length = 7.25 (point 1)"."""
-        shown = self.show(self.predictors if axis == "x" else [self.response], getattr(self, axis)[index])
+        """Name one value of "x" or "y" as the user knows it: "length = 7.25 (point 1)"."""
+        shown = self.show(self.x[index]) if axis == "x" else f"{self.response.name} = {self.y[index]:.15g}"
         return f"{shown} (point {index + 1 if self.numbers is None else self.numbers[index]})"
 
-    @staticmethod
-    def show(variables: Sequence[Variable], values: Array) -> str:
-        return text.listing(f"{v.name} = {v.show(value)}" for v, value in zip(variables, np.atleast_1d(values)))
-
-    def show_x(self, x: float) -> str:
-        return self.predictors[0].show(x)
-
-    def show_span(self, x: Array) -> str:
-        return f"{self.show_x(x.min())} to {self.show_x(x.max())}"
-
-    def to_user(self, x: Array) -> Any:
-        """Turn a single predictor back into numbers or dates."""
-        return self.predictors[0].to_user(x)
+    def show(self, x: Array) -> str:
+        """Name the value of each predictor at one place."""
+        return text.listing(f"{v.name} = {v.show(value)}" for v, value in zip(self.predictors, np.ravel(x)))
 
     def to_columns(self, x: Array) -> dict[str, Array]:
         """Several predictors as a user's function sees them: groups as text, and dates as days."""
         return {v.name: v.to_user(column) if v.levels else column for v, column in zip(self.predictors, x.T)}
 
-    def from_user(self, x: Any) -> Array:
-        """New x as floats, keeping its shape. Several predictors lie along one more axis."""
+    def locate(self, x: Any) -> tuple[Array, tuple]:
+        """New x in the form of `self.x`, and the shape that the answers should have."""
         if not self.several:
-            return np.asarray(self.predictors[0].from_user(x))
+            values = self.predictor.from_user(x)
+            return values.ravel(), values.shape
         x = dict(x) if hasattr(x, "iloc") else x  # one row of a DataFrame serves too
         if not _names(x):
             raise FitError(f"This fit has several predictors. Give a dict or a table with the columns {self.x_name}.")
         columns = [predictor.from_user(_column(predictor.name, "x", x)[0]) for predictor in self.predictors]
         try:
-            return np.stack(np.broadcast_arrays(*columns), axis=-1)
+            table = np.array(np.broadcast_arrays(*columns))
         except ValueError:
             raise FitError(f"The columns {self.x_name} must be equally long, or single values.") from None
-
-    def locate(self, x: Any) -> tuple[Array, tuple[int, ...]]:
-        """New x in the form of `self.x`, and the shape that the answers should have."""
-        values = self.from_user(x)
-        return values.reshape(-1, *self.x.shape[1:]), values.shape[: values.ndim - self.several]
+        return table.reshape(len(table), -1).T, table.shape[1:]
 
 
 def check_points(
@@ -142,37 +118,35 @@ def check_points(
     predictors = [_predictor(str(name), x if _names(x) else data) for name in names] or [_column(x, "x", data)]
     options = {"sigma": sigma, "weights": weights, "sigma_x": sigma_x}
     noise = {role: _column(values, role, data) for role, values in options.items() if values is not None}
-    _check_noise_options(noise, terms)
     given, variables = zip(*predictors, _column(y, "y", data), *noise.values())
     check_indexes(given)
 
     k = len(predictors)  # so y comes next, and then the noise
+    response = variables[k]
     arrays = list(map(flat, given[: k + 1], variables))
-    for array in arrays[: k if terms else 0]:
-        if np.array_equal(array[:1], arrays[k][:1]) and np.array_equal(array, arrays[k]):  # the first is quick
-            raise FitError(f"{variables[k].name} is among its own predictors. Leave it out of x.")
+    n = len(arrays[0])
     for role, column in noise.items():
-        arrays.append(_noise_values(role, *column, variables[0 if role == "sigma_x" else k], len(arrays[0])))
-    if sigma_x is not None and arrays[0].dtype.kind == "M":
-        raise FitError("sigma_x cannot be combined with dates. Give x as numbers, such as days since the start.")
-    _check_lengths(variables, arrays, k)
-
-    numbers, note = _complete_points(variables, arrays)
-    if numbers is not None:
+        arrays.append(_noise_values(role, *column, variables[0] if role == "sigma_x" else response, n))
+    numbers, note = _complete_points(variables, arrays, n)
+    if note:
         arrays = [array[numbers - 1] for array in arrays]
-    variables = tuple(map(Variable.with_values, variables, arrays))
+    variables = *map(Variable.with_values, variables[:k], arrays), *variables[k:]
     table = np.array(list(map(Variable.encode, variables, arrays)))  # a copy, which the user cannot change
     table.flags.writeable = False
-    bars = dict(zip(noise, table[k + 1 :]))
+
+    y, *bars = table[k:]
+    if terms and any(column[0] == y[0] and (column == y).all() for column in table[:k]):  # the first test is quick
+        raise FitError(f"{response.name} is among its own predictors. Leave it out of x.")
+    by_role = dict(zip(noise, bars))
     return Points(
         x=table[:k].T if terms else table[0],
-        y=table[k],
-        sigma=bars.get("sigma") if weights is None else bars["weights"] ** -0.5,
+        y=y,
+        sigma=by_role.get("sigma") if weights is None else by_role["weights"] ** -0.5,
         predictors=variables[:k],
-        response=variables[k],
-        sigma_x=bars.get("sigma_x"),
+        response=response,
+        sigma_x=by_role.get("sigma_x"),
         relative=weights is not None,
-        single_sigma=sigma is not None and np.ndim(given[k + 1]) == 0,
+        single_sigma="sigma" in noise and not np.ndim(given[k + 1]),
         numbers=numbers,
         note=note,
     )
@@ -230,30 +204,16 @@ def flat(values: Any, variable: Variable, difference: bool = False) -> Array:
     return array.ravel()
 
 
-def _check_noise_options(noise: Collection[str], several: object) -> None:
-    if "weights" in noise and len(noise) > 1:
-        raise FitError(
-            f"{text.listing(noise)} cannot be combined. Give error bars if you know them, or weights if you know only "
-            "how the points' variances compare."
-        )
-    if "sigma_x" in noise and several:
-        raise FitError("sigma_x cannot be combined with several predictors. It is the error bar of a single x.")
-    if "sigma_x" in noise and "sigma" not in noise:
-        raise FitError("sigma_x needs sigma too, since the fit weighs the errors in x against those in y.")
-
-
 def _noise_values(role: str, values: Any, variable: Variable, measured: Variable, n: int) -> Array:
     """Error bars in the unit of what they measure, or weights. A single value serves for every point."""
     if role != "weights":
         ours = variable.any_unit
         theirs = measured.any_unit
-        rescaled = ours == "%" or {ours, PREFIX.sub("", ours)} & {theirs, PREFIX.sub("", theirs)}
+        rescaled = ours == "%" or {ours, re.sub(PREFIX, "", ours)} & {theirs, re.sub(PREFIX, "", theirs)}
         if rescaled and theirs not in (ours, "") and not unit_of(values):
             raise FitError(f"{role} is in {ours}, but {measured.label} is not. Convert the error bars to its unit.")
         variable = variable._replace(unit=measured.unit)
-    array = flat(values, variable, role != "weights")
-    if array.dtype.kind == "M":
-        return array  # to be refused, as dates in y are
+    array = variable.encode(flat(values, variable, role != "weights"))
     if np.ndim(values) == 0:
         return check_positive(array, role).repeat(n)
     check_positive(np.nan_to_num(array, nan=1), role)
@@ -261,12 +221,11 @@ def _noise_values(role: str, values: Any, variable: Variable, measured: Variable
 
 
 def check_positive(values: Array, role: str) -> Array:
-    bad = np.flatnonzero(~(values >= 0 if role == "sigma_x" else values > 0))
-    if len(bad):
+    for i in np.flatnonzero(~(values >= 0 if role == "sigma_x" else values > 0)):
         remedy = "Leave a point out with data=table[mask]."
         if role == "sigma":
             remedy = 'Zero would give a point infinite weight. For counts, use criterion="poisson", with no sigma.'
-        raise FitError(f"{role} must be positive, but {role} = {values.flat[bad[0]]:g} (point {bad[0] + 1}). {remedy}")
+        raise FitError(f"{role} must be positive, but {role} = {values.flat[i]:g} (point {i + 1}). {remedy}")
     return values
 
 
@@ -274,18 +233,6 @@ def check_indexes(columns: Sequence[Any]) -> None:
     indexes = [values.index for values in columns if hasattr(values, "iloc")]
     if not all(indexes[0].equals(index) for index in indexes):
         raise FitError("The pandas columns have different indexes, so rows may not match. Take them from one table.")
-
-
-def _check_lengths(variables: Sequence[Variable], arrays: list[Array], predictors: int) -> None:
-    n = len(arrays[0])
-    for i, (variable, array) in enumerate(zip(variables, arrays)):
-        if len(array) != n:
-            counts = f"{variables[0].name} has {n} values but {variable.name} has {len(array)}"
-            raise FitError(f"{counts}. Their lengths must be equal.")
-        if i >= predictors and array.dtype.kind == "M":
-            raise FitError(f"{variable.name} holds dates, which only x may. Subtract a starting date from it.")
-    if n == 0:
-        raise FitError("There are no points to fit: the data are empty.")
 
 
 def gaps(values: Array, name: str) -> Array | None:
@@ -302,13 +249,20 @@ def gaps(values: Array, name: str) -> Array | None:
     return missing if missing.any() else None
 
 
-def _complete_points(variables: Sequence[Variable], arrays: list[Array]) -> tuple[Array | None, str]:
-    """If some points have a missing value: the numbers of the others, and a note that names those left out."""
-    masks = [gaps(array, variable.name) for variable, array in zip(variables, arrays)]
-    found = [mask for mask in masks if mask is not None]
-    if not found:
+def _complete_points(variables: Sequence[Variable], arrays: list[Array], n: int) -> tuple[Any, str]:
+    """If some of the n points have a missing value: the numbers of the others, and a note that names those left out."""
+    masks = []
+    for variable, array in zip(variables, arrays):
+        if len(array) != n:
+            counts = f"{variables[0].name} has {n} values but {variable.name} has {len(array)}"
+            raise FitError(f"{counts}. Their lengths must be equal.")
+        if not n:
+            raise FitError("There are no points to fit: the data are empty.")
+        if (mask := gaps(array, variable.name)) is not None:
+            masks.append(mask)
+    if not masks:
         return None, ""
-    missing = np.logical_or.reduce(found)
+    missing = np.any(masks, axis=0)
     if missing.all():
         raise FitError("There are no points to fit: every one has a missing value.")
     left_out = np.flatnonzero(missing) + 1

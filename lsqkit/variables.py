@@ -1,21 +1,23 @@
 """One column of the user's data: how its numbers, dates, quantities or groups become floats, and come back."""
 
-import datetime
 import re
 from collections.abc import Collection, Iterator, MappingView
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import text
-from .common import Array, FitError
+from .common import Array, FitError, Names
 
 DAY = np.timedelta64(1, "D")
 SECOND = np.timedelta64(1, "s")
 GAPS = ("None", "nan", "NaT", "<NA>", "--")  # how Python, NumPy and pandas print a missing value
-ZONED = re.compile(r":\d\d(\.\d+)? ?(Z|[-+][\d:]+)$")  # the end of a timestamp that gives its offset from UTC
+ZONED = r":\d\d(\.\d+)? ?(Z|[-+][\d:]+)$"  # the end of a timestamp that gives its offset from UTC
 NOT_A_DATE = "not a date. Write it as '2025-03-01' or '2025-03-01 14:30'."
+WANTS_DATES = "must be given as dates, such as '2025-03-01', since this fit was made with dates."
+WANTS_NUMBERS = "holds dates, but must be given as numbers here. Subtract a starting date from it."
 NOT_A_NUMBER = (
     "not a number. Correct or remove it. "
     "For groups or several predictors, give x as a list of column names, and their table as data=."
@@ -28,8 +30,8 @@ class Variable(NamedTuple):
     name: str
     unit: str = ""
     origin: np.datetime64 | None = None  # dates count days from this moment, which is in UTC if they have a zone
-    zone: datetime.tzinfo | None = None
-    levels: tuple[str, ...] = ()  # groups are numbered in this order
+    zone: tzinfo | None = None
+    levels: Names = ()  # groups are numbered in this order
 
     @property
     def label(self) -> str:
@@ -65,18 +67,19 @@ class Variable(NamedTuple):
             ) from None
         if array.dtype.kind in "OUST" or (self.zone and not zone_of(values)):
             items = list(map(self._item, array.flat, count(1)))
-            dated = {isinstance(item, np.datetime64) for item in items if item is not None}
-            if len(dated) > 1:
+            kinds = set(map(type, items))
+            if {float, np.datetime64} <= kinds:
                 raise FitError(f"{self.name} mixes dates and numbers. Give one or the other.")
-            array = np.array(items, "M8" if any(dated) else float).reshape(array.shape)
-        if array.dtype.kind == "M":
-            array = _in_coarsest_ticks(array)
-        elif array.dtype.kind == "m":
-            if array.dtype in ("m8[Y]", "m8[M]"):
-                raise FitError(f"{self.name} counts months or years, which vary in length. Give numbers: .astype(int).")
-            array = array / SECOND
-        elif array.dtype.kind in "biuf":
+            array = np.array(items, "M8" if np.datetime64 in kinds else float).reshape(array.shape)
+        kind = array.dtype.kind
+        if kind in "biuf":
             array = array.astype(float, copy=False)
+        elif kind == "M":
+            array = _in_coarsest_ticks(array)
+        elif array.dtype in ("m8[Y]", "m8[M]"):
+            raise FitError(f"{self.name} counts months or years, which vary in length. Give numbers: .astype(int).")
+        elif kind == "m":
+            array = array / SECOND
         else:
             raise FitError(f"{self.name} holds {array.dtype} values. Give real numbers.")
         if hasattr(values, "filled"):  # a masked array
@@ -91,7 +94,7 @@ class Variable(NamedTuple):
         except (TypeError, ValueError, AttributeError):
             wanted = self.unit or "plain numbers"
             raise FitError(f"{self.name} is in {unit_of(values)}, which cannot be turned into {wanted}.") from None
-        return converted.magnitude if hasattr(converted, "magnitude") else converted.value
+        return getattr(converted, "magnitude", converted)  # Astropy's is an array already
 
     def _item(self, item: Any, number: int) -> Any:
         """One element of a mixed list: a float, a datetime64, or None for a gap. Text is a date if the data were."""
@@ -99,9 +102,9 @@ class Variable(NamedTuple):
             return None
         dated = self.origin is not None
         try:
-            if isinstance(item, datetime.date | np.datetime64) or (dated and isinstance(item, str)):
+            if isinstance(item, date | np.datetime64) or (dated and isinstance(item, str)):
                 return self._moment(item)
-            return item.total_seconds() if isinstance(item, datetime.timedelta) else float(item)
+            return item.total_seconds() if isinstance(item, timedelta) else float(item)
         except (TypeError, ValueError, OverflowError):
             what = f"the text {str(item)!r:.60}" if isinstance(item, str) else f"a value of type {type(item).__name__}"
             problem = NOT_A_DATE if dated else NOT_A_NUMBER
@@ -109,11 +112,11 @@ class Variable(NamedTuple):
 
     def _moment(self, item: Any) -> np.datetime64:
         """A date or time, in UTC if a zone is known. One with no zone of its own is in that of the data."""
-        if isinstance(item, str) and ZONED.search(item):
-            item = datetime.datetime.fromisoformat(item)
+        if isinstance(item, str) and re.search(ZONED, item):
+            item = datetime.fromisoformat(item)
         zoned = getattr(item, "tzinfo", None)
         if zoned:
-            item = item.astimezone(datetime.UTC).replace(tzinfo=None)
+            item = item.astimezone(UTC).replace(tzinfo=None)
         moment = np.datetime64(getattr(item, "asm8", item))  # a pandas timestamp keeps its nanoseconds in `asm8`
         if self.zone and not zoned:
             moment -= np.timedelta64(self.zone.utcoffset(moment.astype("M8[us]").item()))
@@ -130,14 +133,13 @@ class Variable(NamedTuple):
     def encode(self, array: Array) -> Array:
         """Number the groups, or count the days."""
         if self.levels:
-            for level in array[~np.isin(array, self.levels)].tolist():
+            found, places = np.unique(array, return_inverse=True)
+            for level in set(found.tolist()).difference(self.levels):
                 problem = f"has no level {level!r} in the data" if level else "has a missing value"
                 raise FitError(f"{self.name} {problem}. Its levels are {text.listing(map(repr, self.levels), 20)}.")
-            order = np.argsort(self.levels)
-            return order[np.searchsorted(self.levels, array, sorter=order)].astype(float)
+            return np.fromiter(map(self.levels.index, found), float)[places]
         if (array.dtype.kind == "M") == (self.origin is None):
-            kind = "numbers" if self.origin is None else "dates, such as '2025-03-01'"
-            raise FitError(f"This fit was made with {kind}, so {self.name} must be given in that form.")
+            raise FitError(f"{self.name} {WANTS_NUMBERS if self.origin is None else WANTS_DATES}")
         return array if self.origin is None else (array - self.origin) / DAY
 
     def to_user(self, values: Array) -> Any:
@@ -152,14 +154,16 @@ class Variable(NamedTuple):
         if self.zone is None:
             return moments
         seconds = np.where(np.isnat(moments), 0, moments.astype("M8[s]").astype(int))
-        offsets = [datetime.datetime.fromtimestamp(second, self.zone).utcoffset() for second in seconds.flat]
+        offsets = [datetime.fromtimestamp(second, self.zone).utcoffset() for second in seconds.flat]
         return moments + np.array(offsets, "m8[s]").reshape(seconds.shape)
 
     def show(self, value: float) -> str:
-        shown = self.to_user(np.array(value))
         if self.origin is not None:
-            return np.datetime_as_string(shown, "auto")
-        return str(shown) if self.levels else f"{value:.15g}"
+            return np.datetime_as_string(self.to_user(np.array(value)), "auto")
+        return self.levels[int(value)] if self.levels else f"{value:.15g}"
+
+    def show_span(self, values: Array) -> str:
+        return f"{self.show(values.min())} to {self.show(values.max())}"
 
 
 def listed(values: Any) -> Any:
@@ -174,16 +178,16 @@ def unit_of(values: Any) -> str:
     return str(values.unit) if hasattr(values, "to_value") else ""
 
 
-def zone_of(values: Any) -> datetime.tzinfo | None:
+def zone_of(values: Any) -> tzinfo | None:
     """The time zone of a column from pandas or polars, or of a list or an array of datetimes."""
-    if isinstance(values, Collection) and getattr(values, "ndim", 1) > 0:
+    if isinstance(values, Collection) and getattr(values, "ndim", True):
         for item in getattr(values, "flat", values):
             if str(item) not in GAPS:
                 return getattr(item, "tzinfo", None)
     return None
 
 
-def levels_of(values: Any) -> tuple[str, ...]:
+def levels_of(values: Any) -> Names:
     """The groups in a pandas categorical, in its own order, or in a column of text, sorted. Numbers have none."""
     dtype: Any = getattr(values, "dtype", None)
     if str(dtype) == "category":

@@ -2,7 +2,6 @@
 
 import itertools
 import pickle
-import time
 
 import numpy as np
 import pytest
@@ -85,12 +84,12 @@ def test_a_long_backtest_scores_every_window(model, horizon):
 
 
 def test_progress_appears_only_when_the_work_is_slow(monkeypatch, capsys):
-    monkeypatch.setattr(time, "process_time", lambda: 0)
+    monkeypatch.setattr("lsqkit.common.process_time", lambda: 0)
     lk.compare(YEAR, PEOPLE, [models.line])
     assert not capsys.readouterr().out
-    monkeypatch.setattr(time, "process_time", itertools.count().__next__)
+    monkeypatch.setattr("lsqkit.common.process_time", itertools.count().__next__)
     lk.compare(YEAR, PEOPLE, [models.line])
-    assert "Comparing, refits: " in capsys.readouterr().out
+    assert "Backtest, refits: " in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

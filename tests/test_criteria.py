@@ -11,8 +11,6 @@ from scipy.optimize import linprog
 
 import lsqkit as lk
 from lsqkit import models
-from lsqkit.solvers.absolute import least_absolute
-from lsqkit.solvers.minimax import minimax
 
 pytestmark = pytest.mark.filterwarnings("error")
 SCORES = {"absolute": np.sum, "minimax": np.max}
@@ -175,7 +173,7 @@ def test_dependent_columns_are_refused(criterion):
         lk.solve([[1, 2], [2, 4], [3, 6]], [1, 2, 4], criterion)
 
 
-@pytest.mark.parametrize("solver", [least_absolute, minimax])
-def test_the_solvers_refuse_a_term_that_is_zero(solver):
-    with pytest.raises(lk.FitError, match="zero"):
-        solver(np.array([[1.0, 2, 3], [0, 0, 0]]), np.array([1.0, 5, 2]))
+@pytest.mark.parametrize("criterion", ["squares", "absolute", "minimax"])
+def test_a_column_of_zeros_is_refused(criterion):
+    with pytest.raises(lk.FitError, match=r"\[1\] are zero"):
+        lk.solve([[1, 0], [2, 0], [3, 0]], [1, 5, 2], criterion)

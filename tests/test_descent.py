@@ -14,6 +14,12 @@ from lsqkit.solvers.problem import Problem
 every_criterion = pytest.mark.parametrize("criterion", ["squares", "absolute", "minimax"])
 
 
+@pytest.fixture(autouse=True)
+def as_fit_calls_them():
+    with np.errstate(all="ignore"):
+        yield
+
+
 def bounded_optimum(criterion, A, y, low, high):
     n, k = A.shape
     if criterion == "squares":

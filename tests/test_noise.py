@@ -140,7 +140,7 @@ def test_error_bars_do_not_bias_a_transformed_fit(name):
         ([1, 2, 3, 4], {"criterion": "poisson", "sigma": 1}, "poisson.* with sigma"),
         ([1, 2, 3, 4], {"criterion": "poisson", "model": models.rung(y=0)}, r"poisson.* with rung"),
         ([1, 2, 3, 4], {"sigma": [1, 0, 1, 1]}, 'criterion="poisson"'),
-        ([1, 2, 3, 4], {"sigma": 1, "weights": 1}, "sigma and weights cannot be combined"),
+        ([1, 2, 3, 4], {"sigma": 1, "weights": 1}, "weights cannot be combined with sigma"),
         ([1, 2, 3, 4], {"weights": [1, -1, 1, 1]}, r"weights = -1 \(point 2\)"),
         ([1, 2, 3, 4], {"sigma_x": 1}, "needs sigma too"),
         ([1, 2, 3, 4], {"sigma": 1, "sigma_x": -1}, "sigma_x must be positive"),

@@ -87,7 +87,7 @@ def test_ways_of_writing_one_curve(f):
         (lambda x, a: None, "returned None"),
         (lambda x, a, b: a * exp(1j * b * x), r"real values.*j\)"),
         (lambda x, a: {}["missing"], "KeyError.*missing"),
-        (lambda x, a, b: a * np.log(x) + b, "At x = 0 it returned -inf"),
+        (lambda x, a, b: a * np.log(x) + b, r"At x = 0\.0 it returned -inf\."),
         (lambda x, a, b: a * exp(b * (x - x.mean())), "depends on the other x"),
         (lambda x, a, b: a * exp(b * x / x.max()), "depends on the other x"),
         (lambda x, a: a * np.cumsum(x), "depends on the other x"),
@@ -213,6 +213,14 @@ def test_formulas_that_must_cancel_raw_timestamps(f, y, unit):
     near, far = lk.fit(unit * X, y, f), lk.fit(x, y, f)
     assert_allclose([far.params["b"], far.stderr["b"]], [near.params["b"], near.stderr["b"]], 1e-3)
     assert_allclose(far.band(x).high, near.band(unit * X).high, 0, 1e-4)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_logistic_on_timestamps_is_found_whatever_the_noise(seed):
+    random = np.random.RandomState(seed)
+    x = 1.7e9 + random.randint(10**7) + X
+    y = 5 * expit(0.5 * (X - 10)) + 0.02 * random.randn(len(X))
+    assert lk.fit(x, y, lambda x, a, b, c: a / (1 + exp(c - b * x))).params["b"] == pytest.approx(0.5, 0.05)
 
 
 def test_a_fit_is_the_same_whenever_garbage_is_collected():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import lsqkit as lk
 from lsqkit import common
-from lsqkit.reading import grids
+from lsqkit.reading import cells
 from lsqkit.reading import read as reading
 
 NAN = np.nan
@@ -291,7 +291,7 @@ def test_what_is_rare_in_a_long_file_still_counts(read):
 
 
 def test_limits(read, monkeypatch):
-    monkeypatch.setattr(grids, "MOST_CELLS", 1000)
+    monkeypatch.setattr(cells, "MOST_CELLS", 1000)
     with pytest.raises(ValueError, match="limit is 1,000 cells"):
         read(BODY * 30 + "1" + ",2" * 50)
     monkeypatch.setattr(reading, "MOST_BYTES", 10)
@@ -389,8 +389,8 @@ def test_day_first_timestamps_in_a_long_file(read):
 
 
 def test_a_table_just_over_the_limit_is_refused_before_it_is_read(read, monkeypatch):
-    monkeypatch.setattr(grids, "MOST_CELLS", 2050)
-    monkeypatch.setattr(grids.Grid, "__init__", None)
+    monkeypatch.setattr(cells, "MOST_CELLS", 2050)
+    monkeypatch.setattr(cells.Grid, "__init__", None)
     for separator in ", ":
         with pytest.raises(ValueError, match="21 columns"):
             read((separator.join(["1.5"] * 21) + "\n") * 100)

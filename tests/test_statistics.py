@@ -192,7 +192,7 @@ def test_inverse_of_a_curve_that_spans_many_powers_of_ten():
 
 @pytest.mark.parametrize(
     ("reading", "within", "message"),
-    [(np.inf, None, "finite"), (np.datetime64("2025-01-01"), None, "finite"), (8, (-5, -3), "not defined there")],
+    [(np.inf, None, "finite"), (np.datetime64("2025-01-01"), None, "dates"), (8, (-5, -3), "not defined there")],
 )
 def test_inverse_names_what_is_wrong(reading, within, message):
     with pytest.raises(lk.FitError, match=message):

@@ -32,13 +32,13 @@ def scatter(x: Any, y: Any, *, sigma: Any = None, data: Any = None, ax: Axes | N
 
 def label_axes(ax: Axes, points: Points, y_label: str | None = None) -> None:
     """Label the axes with the data's names and units."""
-    label_axis(ax.xaxis, points.label("x"), WIDE)
-    label_axis(ax.yaxis, points.label("y") if y_label is None else y_label, TALL)
+    label_axis(ax.xaxis, points.predictor.label, WIDE)
+    label_axis(ax.yaxis, points.response.label if y_label is None else y_label, TALL)
 
 
 def show_years(ax: Axes, points: Points) -> None:
     """If x counts steps of some years, as the unit "5 years since 1940" says, write the year under each step."""
-    if found := re.fullmatch(r"(\d+) years since (\d+)", points.predictors[0].unit):
+    if found := re.fullmatch(r"(\d+) years since (\d+)", points.predictor.unit):
         length, first = map(int, found.groups())
         ax.xaxis.set_major_formatter(lambda step, _: f"{step:g}\n{first + length * step:g}".replace("-", "−"))
 
@@ -61,7 +61,7 @@ def points_of(x: Any, y: Any, data: Any = None, fewest: int = 2) -> Points:
 def points_and_place(x: Any, y: Any, data: Any, at: Any, fewest: int = 2) -> tuple[Points, float]:
     """The same, for a demo that looks `at` one more x: a date if they are dates, or None for half their range ahead."""
     points = check_points(x, y, None, data)
-    place = points.x.max() + np.ptp(points.x) / 2 if at is None else points.from_user(at)
+    place = points.x.max() + np.ptp(points.x) / 2 if at is None else points.predictor.from_user(at)
     if np.ndim(place) or not np.isfinite(place):
         raise FitError(f"at must be a single finite value of {points.x_name}, not {at!r}.")
     return _ready(points, fewest), float(place)
@@ -70,7 +70,7 @@ def points_and_place(x: Any, y: Any, data: Any, at: Any, fewest: int = 2) -> tup
 def _ready(points: Points, fewest: int) -> Points:
     if (found := points.distinct(fewest)) < fewest:
         raise FitError(f"This demo needs {fewest} distinct values of {points.x_name}, and the data have {found}.")
-    unit = points.predictors[0].unit if points.origin is None else f"days since {points.show_x(0)}"
+    unit = points.predictor.unit if points.predictor.origin is None else f"days since {points.predictor.show(0)}"
     return Points(points.x, points.y, None, (Variable(points.x_name, unit),), points.response)
 
 

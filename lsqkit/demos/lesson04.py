@@ -58,7 +58,7 @@ def two_kinds_of_miss(fit: Fit) -> None:
     labels = [with_unit("residual", points.y_unit), "relative error (%)"]
     for ax, misses, label in zip(panels, [fit.residuals, 100 * fit.relative_errors], labels):
         ax.axhline(0, color=ORANGE, linewidth=1)
-        ax.vlines(points.to_user(points.x), 0, misses, color=GREY, linewidth=1)
+        ax.vlines(points.predictor.to_user(points.x), 0, misses, color=GREY, linewidth=1)
         draw_points(ax, points, misses)
         label_axes(ax, points, label)
         show_years(ax, points)

@@ -24,7 +24,7 @@ ENORMOUS = 100  # times Σy²: beyond the outermost contour, where the digits of
 def on_both_scales(transformed: Fit, direct: Fit, *, log_x: bool = False) -> None:
     """Draw two fits of the same data twice: on plain axes, and with y (and x too, if asked) on a log scale."""
     points = direct.points
-    grid = points.to_user((np.geomspace if log_x else np.linspace)(points.x.min(), points.x.max(), 200))
+    grid = points.predictor.to_user((np.geomspace if log_x else np.linspace)(points.x.min(), points.x.max(), 200))
     figure, (left, right) = plt.subplots(1, 2, figsize=(9, 3.4))
     for ax in (left, right):
         draw_points(ax, points, color="black", markersize=4)

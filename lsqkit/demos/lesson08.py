@@ -142,7 +142,7 @@ def _design(x: Array, points: Points, degree: int) -> Array:
 def gap_and_forecast(x: Any, y: Any, candidates: Sequence[Any], at: Any, horizon: int, *, data: Any = None) -> None:
     """Predict the point at x = `at` twice: from all the others, and from `horizon` distinct x before it."""
     points, asked = points_of(x, y, data).in_order(), at
-    places, at = np.unique(points.x), float(check_points(x, y, None, data).from_user(at))
+    places, at = np.unique(points.x), float(check_points(x, y, None, data).predictor.from_user(at))
     if at not in places or not 1 <= horizon <= np.searchsorted(places, at):
         raise FitError(f"at must be one of the x, with at least horizon = {horizon} others before it, not {asked}.")
     index, target = np.searchsorted(places, at), points.x == at

@@ -84,7 +84,11 @@ def band_or_interval(x: Any, y: Any, *, data: Any = None) -> Demo:
 
 def carry_on(x: Any, y: Any, candidates: Sequence[Any], until: Any, *, data: Any = None) -> None:
     """Draw each model through the data and on to x = `until`, with its 95% prediction interval."""
-    points, until, ax = points_of(x, y, data), float(check_points(x, y, None, data).from_user(until)), plt.gca()
+    points, until, ax = (
+        points_of(x, y, data),
+        float(check_points(x, y, None, data).predictor.from_user(until)),
+        plt.gca(),
+    )
     grid = np.linspace(min(points.x.min(), until), max(points.x.max(), until), 300)
     ax.axvspan(points.x.min(), points.x.max(), color="0.95", zorder=0)
     for model, (colour, dashes) in zip(candidates, cycle([(ORANGE, "-"), (GREEN, "--"), (PINK, "-."), (BLUE, ":")])):
@@ -179,11 +183,13 @@ def stand_in_the_year(x: Any, y: Any, model: Any, horizon: int = 1, *, data: Any
 def what_happened(fit: Fit, x: Any, y: Any, guess: tuple[float, float] | None = None, *, data: Any = None) -> None:
     """Draw a fit's forecasts with the later points x and y, and a `guess` (x, y) unless that is NaN."""
     later, past = check_points(x, y, None, data), fit.points
-    end = past.from_user(later.to_user(later.x)).max()
+    end = past.predictor.from_user(later.predictor.to_user(later.x)).max()
     if not end > past.x.max():
-        raise FitError(f"The later points must go beyond the fit's data, which end at {past.show_x(past.x.max())}.")
+        raise FitError(
+            f"The later points must go beyond the fit's data, which end at {past.predictor.show(past.x.max())}."
+        )
     recent = past.take(past.x >= past.x.max() - (end - past.x.max()))
-    grid, ax = past.to_user(np.linspace(recent.x.min(), end, 200)), plt.gca()
+    grid, ax = past.predictor.to_user(np.linspace(recent.x.min(), end, 200)), plt.gca()
     draw_points(ax, recent, label="known")
     ax.plot(grid, fit(grid), color=ORANGE, label=for_plot(fit.model.name))
     _shade(ax, grid, fit.predict(grid), "95% prediction interval")

@@ -23,7 +23,7 @@ __all__ = ["one_error_bar", "read_backwards", "scale_the_bars"]
 def _with_bars(x: Any, y: Any, sigma: Any, data: Any, model: Any = models.line) -> Points:
     """The points in order of x. If they have no error bars, their scatter about the model stands in."""
     checked = check_points(x, y, sigma, data).in_order()
-    plain = points_of(x, y, data) if checked.origin is not None else checked
+    plain = points_of(x, y, data) if checked.predictor.origin is not None else checked
     bars = checked.sigma
     if bars is None:
         scatter = fit(checked.x, checked.y, model).residual_sd
@@ -140,6 +140,6 @@ def read_backwards(x: Any, y: Any, model: Any = models.line, *, sigma: Any = Non
             *np.clip([found.low, found.high], *ax.get_xlim()), color=GREEN, alpha=0.3, label="what could give it"
         )
         beyond = "      This extrapolates." if found.value > x[-1] else ""
-        return f"{points.label('x')}: {repr(found).splitlines()[0]}{beyond}"
+        return f"{points.predictor.label}: {repr(found).splitlines()[0]}{beyond}"
 
     return explore(draw, backdrop, reading=slider(low, high, low + 0.3 * (high - low)))

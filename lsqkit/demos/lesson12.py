@@ -50,7 +50,7 @@ def make_allowance(x: Any, y: Any, other: Any, *, data: Any = None) -> Demo:
         return float(np.sum((plain.residuals + allowance * extra.residuals) ** 2))
 
     def backdrop(left: Axes, right: Axes) -> None:
-        label_axes(left, points, with_unit(f"adjusted {points.y_name}", points.y_unit))
+        label_axes(left, points, with_unit(f"adjusted {points.response.name}", points.y_unit))
         left.set(xlim=limits(x), ylim=limits(y, y + reach * z), title="After the allowance")
         tallest = max(sse(0), sse(reach))
         right.set(xlim=limits(allowances[:2], margin=0.03), ylim=(0, 1.1 * tallest), title="What the line leaves")

@@ -84,7 +84,7 @@ def starve_the_fit(x: Any, y: Any, *, data: Any = None) -> Demo:
     def backdrop(left: Axes, right: Axes) -> None:
         left.plot(limits(y), limits(y), color=GREY, linewidth=1)
         left.set(xlim=limits(y), ylim=limits(y, margin=1))
-        _label(left, f"measured {points.label('y')}", f"predicted {points.label('y')}")
+        _label(left, f"measured {points.response.label}", f"predicted {points.response.label}")
         right.set(xlim=limits(sizes), ylim=limits(training, unseen))
         _label(right, "training samples", with_unit("RMSE", points.y_unit))
 

@@ -107,7 +107,8 @@ def wait_and_see(x: Any, y: Any, first: float, *, data: Any = None) -> Demo:
 
     def backdrop(left: Axes, right: Axes) -> None:
         left.set(
-            xlabel=with_unit(points.x_name, points.predictors[0].unit), ylabel=with_unit(points.y_name, points.y_unit)
+            xlabel=with_unit(points.x_name, points.predictor.unit),
+            ylabel=with_unit(points.response.name, points.y_unit),
         )
         left.set(xlim=limits(points.x), ylim=limits(0, points.y, margin=0.05))
         right.set(xlabel=_floor_label(points), ylabel="rise in S / rise allowed")

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
+from itertools import count
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Progress, standardised
+from lsqkit.common import Array, FitError, check_count, counted, quietly, standardised
 from lsqkit.tables.table import Table
 
-from . import quietly
-from .estimate import Estimate, values_of
+from .estimate import Estimate
 from .noise import minimise
 
 BATCH = 100_000  # numbers to resample at a time
@@ -28,8 +27,7 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
         raise FitError("The bootstrap is not valid for a minimax fit, which rests on a few extreme points.")
     if not fit.params or fit.dof <= 0:
         raise FitError("The bootstrap needs a model with parameters, and more points than parameters.")
-    if not isinstance(n, Integral) or n < 1:
-        raise FitError(f"n counts resamples, so it is a whole number of at least 1, not {n!r}.")
+    check_count(n, "n counts resamples")
     fit = replace(fit, points=fit.points.in_order())
     size = len(fit.points.y)
     linear = fit.model.linear and fit.criterion == "squares" and not fit.reweighted and factor.size
@@ -37,17 +35,17 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
     system = standardised(np.vstack([fit.curve.modes(fit.points.x), fit.working.residuals]), fit.working.sigma)
     random = np.random.RandomState(seed)  # the one generator whose numbers NumPy promises never to change
     kept: list[Array] = []
-    with Progress("Resamples") as progress:
-        while len(kept) < n:
-            if progress.steps > SPARE_DRAWS + DRAWS_EACH * len(kept):
-                raise FitError(
-                    f"Only {len(kept)} of {progress.steps} resamples could be fitted. The bootstrap needs more points."
-                )
-            picks = random.randint(size, size=(min(n - len(kept), batch), size))
-            kept.extend(_updated(fit, system, picks) if linear else _refitted(fit, picks[0]))
-            progress.tick(len(picks))
+    tries = 0
+    for _ in counted(count(), "Resampling, batches"):
+        picks = random.randint(size, size=(min(n - len(kept), batch), size))
+        tries += len(picks)
+        kept.extend(_updated(fit, system, picks) if linear else _refitted(fit, *picks))
+        if len(kept) == n:
+            break
+        if tries > SPARE_DRAWS + DRAWS_EACH * len(kept):
+            raise FitError(f"Only {len(kept)} of {tries} resamples could be fitted. The bootstrap needs more points.")
     draws = np.transpose(kept)
-    notes = f"{n:,} resamples of the {size:,} points; {progress.steps - n:,} that could not be fitted were redrawn."
+    notes = f"{n:,} resamples of the {size:,} points; {tries - n:,} that could not be fitted were redrawn."
     if (unknown := np.isnan(factor).any(axis=1)).any():
         draws[unknown] = np.nan
         notes += " A parameter that the data cannot determine has no values."
@@ -74,4 +72,4 @@ def _refitted(fit: Estimate, picks: Array) -> Iterator[Array]:
     with suppress(FitError):
         curve = minimise(fit.points.take(picks), fit.model, fit.criterion, near=fit.curve)
         if curve.warnings == fit.curve.warnings:
-            yield values_of(curve)
+            yield curve.p

@@ -1,16 +1,14 @@
 """Inverse prediction: the x that gave a reading, and the range of x whose prediction intervals hold that reading."""
 
 from math import inf, nan
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.common import EPSILON, Array, FitError, Map
+from lsqkit.common import EPSILON, Array, FitError, Map, check_count, quietly, thinned
 from lsqkit.points import Points
+from lsqkit.text import listing, number
 
-from . import quietly
 from .estimate import Estimate
 from .intervals import Interval, described, reading_error
 
@@ -30,12 +28,11 @@ def inverse(
     points = fit.points
     if points.several:
         raise FitError("inverse cannot be combined with several predictors: many settings of them give one reading.")
-    given = points.response.array(y)
-    if given.dtype.kind == "M" or np.isinf(given).any():
-        raise FitError(f"inverse takes a finite reading of {points.y_name}, not {y!r}.")
-    if not isinstance(readings, Integral) or readings < 1:
-        raise FitError(f"readings counts those that were averaged, so it is a whole number above 0, not {readings!r}.")
-    span = points.x if within is None else points.from_user(within)
+    given = points.response.from_user(y)
+    if np.isinf(given).any():
+        raise FitError(f"inverse takes a finite reading of {points.response.name}, not {y!r}.")
+    check_count(readings, "readings counts those that were averaged")
+    span = points.x if within is None else points.predictor.from_user(within)
     if within is not None and not (span.shape == (2,) and 0 < np.ptp(span) < inf):
         raise FitError(f"within must be two different, finite values of {points.x_name}, not {within!r}.")
     critical = fit.critical_value(level)
@@ -43,25 +40,25 @@ def inverse(
     targets = fit.model.scale.forward(given.ravel())
 
     def holds(x: Array) -> Array:
-        """Does the prediction interval at each x hold its reading? There is a row of x for each side of the roots."""
-        centre = fit.curve.value(x.ravel()).reshape(x.shape)
-        error = fit.scatter * np.sqrt(fit.variance(x.ravel())).reshape(x.shape)
-        return abs(centre - targets) <= critical * np.hypot(error, noise(centre) / readings**0.5)
+        """Does the prediction interval at each x hold its reading?"""
+        centre = fit.curve.value(x)
+        error = np.hypot(fit.variance(x) ** 0.5 * fit.scatter, noise(centre) / readings**0.5)
+        return abs(centre - targets) <= critical * error
 
     roots = _roots(fit, given.ravel(), grid_over(points, span, CELLS + 1))
     far = nan if fit.why_no_errors else inf
     width = np.ptp(span) or abs(span[0]) or 1
-    ends = np.vstack([roots, _bisect(holds, roots, roots + [[-far], [far]], width)])
+    ends = np.array([roots, *(_bisect(holds, roots, roots + end, width) for end in (-far, far))])
     what = f"the {points.x_name} that gave this {'reading' if readings == 1 else f'mean of {readings} readings'}"
     if np.isinf(ends).any():
         what += "; the data leave it unbounded"
-    return described(fit, roots, level, what, points.to_user(ends.reshape(3, *given.shape)))
+    return described(fit, roots, level, what, points.predictor.to_user(ends), given.shape)
 
 
 def grid_over(points: Points, span: Array, count: int) -> Array:
     """Even steps over a span of x, with more where the data are dense, for the curve may turn quickly there."""
-    sample = points.x[:: 1 + len(points.x) // SAMPLE]
-    return np.union1d(np.linspace(span.min(), span.max(), count), sample.clip(span.min(), span.max()))
+    ends = span.min(), span.max()
+    return np.union1d(np.linspace(*ends, count), thinned(points.x, SAMPLE).clip(*ends))
 
 
 def _bisect(holds: Map, inside: Array, outside: Array, width: float) -> Array:
@@ -91,8 +88,8 @@ def _roots(fit: Estimate, readings: Array, grid: Array) -> Array:
     slack = np.nan_to_num(TOUCHING * np.ptp(ends, axis=0) + ROUNDING * abs(ends[1]), posinf=0)
     readings, places = np.unique(readings, return_inverse=True)
     first = readings.searchsorted(ends.min(axis=0) - slack)
-    counts = readings.searchsorted(ends.max(axis=0) + slack, "right") - first
-    cells = np.arange(len(counts)).repeat(counts)
+    last = readings.searchsorted(ends.max(axis=0) + slack, "right")
+    cells = np.arange(len(first)).repeat(last - first)
     which = first[cells] + np.arange(len(cells)) - cells.searchsorted(cells)
 
     targets = readings[which]
@@ -113,14 +110,15 @@ def _roots(fit: Estimate, readings: Array, grid: Array) -> Array:
 
 
 def _why_no_root(points: Points, reading: float, roots: Array, grid: Array, values: Array) -> str:
-    where = f"{points.y_name} = {reading:g} for {points.x_name} from {points.show_span(grid)}"
-    if np.isnan(values).all():
-        return f"The curve never reaches {where}: it is not defined there. Look further with within=(low, high)."
+    where = f"{points.response.name} = {reading:g} for {points.x_name} from {points.predictor.show_span(grid)}"
     if not len(roots):
-        covered = f"{text.number(np.nanmin(values))} to {text.number(np.nanmax(values))}"
-        return f"The curve never reaches {where}: it runs from {covered}. Look further with within=(low, high)."
+        known = values[~np.isnan(values)]
+        course = f"runs from {number(min(known))} to {number(max(known))}" if len(known) else "is not defined there"
+        return f"The curve never reaches {where}: it {course}. Look further with within=(low, high)."
     if len(roots) > len(grid) / 2:
         return f"The curve is flat, and stays at {where}, so the reading does not tell one x from another."
-    shown = (text.number(root, 6) if points.origin is None else points.show_x(root) for root in np.sort(roots))
-    found = text.listing(dict.fromkeys(shown))
+    shown = (
+        number(root, 6) if points.predictor.origin is None else points.predictor.show(root) for root in sorted(roots)
+    )
+    found = listing(dict.fromkeys(shown))
     return f"The curve reaches {where} more than once: at {found}. Choose one with within=(low, high)."

@@ -5,10 +5,9 @@ Each test has the level 0.5%, so that a healthy fit is seldom doubted.
 
 import numpy as np
 
-from lsqkit.common import Array, standardised
+from lsqkit.common import Array, quietly, standardised, thinned
 from lsqkit.text import number
 
-from . import quietly
 from .estimate import NEARLY_EXACT
 from .result import SMALL_COUNT, Fit
 
@@ -21,7 +20,7 @@ SAMPLE = 10_000  # points enough to see a fan
 
 @quietly
 def read_residuals(fit: Fit) -> list[str]:
-    """A sentence on each thing that is wrong with the residuals, and what it does to the ±."""
+    """A sentence on each thing that is wrong with the residuals, and what it does to the ±. Some may be empty."""
     if fit.why_none or fit.dof < 1 or fit.is_exact(NEARLY_EXACT):
         return []
     points = fit.points
@@ -30,10 +29,9 @@ def read_residuals(fit: Fit) -> list[str]:
     kept = fitted >= SMALL_COUNT if fit.criterion == "poisson" else slice(None)  # smaller counts are too skewed
     pattern = _autocorrelation(points.x[kept], points.y[kept], residuals[kept], fit.curve.size)
     if not pattern:
-        rows = np.arange(len(fitted))[kept]
-        rows = rows[:: 1 + len(rows) // SAMPLE]
+        rows = thinned(np.arange(len(fitted))[kept], SAMPLE)
         pattern = _fan(fitted[rows], residuals[rows], fit.leverage(rows))
-    return [note for note in (pattern, _size(fit)) if note]
+    return [pattern, _size(fit)]
 
 
 def _autocorrelation(x: Array, y: Array, residuals: Array, parameters: float) -> str:
@@ -43,7 +41,7 @@ def _autocorrelation(x: Array, y: Array, residuals: Array, parameters: float) ->
     if x.ndim == 1 and (np.diff(x) <= 0).any():  # points that share an x have no order, so they count as one
         _, group, counts = np.unique(x, return_inverse=True, return_counts=True)
         residuals = np.bincount(group, residuals) / np.sqrt(counts)
-    error = 1 / np.sqrt(len(residuals))  # of r, if they are independent
+    error = len(residuals) ** -0.5  # of r, if they are independent
     r = residuals[1:] @ residuals[:-1] / (residuals @ residuals)
     if r > max(ONE_SIDED * error, NEGLIGIBLE):
         return (
@@ -63,7 +61,7 @@ def _fan(fitted: Array, residuals: Array, leverage: Array) -> str:
         return ""
     _, ranks = np.unique(fitted[free], return_inverse=True)
     r = np.corrcoef(ranks, sizes)[0, 1]
-    if abs(r) > max(TWO_SIDED / np.sqrt(len(sizes)), NEGLIGIBLE):
+    if abs(r) > max(TWO_SIDED / len(sizes) ** 0.5, NEGLIGIBLE):
         return (
             f"The residuals fan out as the fitted value {'rises' if r > 0 else 'falls'} (they are heteroscedastic), so "
             "the ± are unreliable, and intervals are too narrow where the scatter is wide. Weight the points to match "
@@ -86,8 +84,8 @@ def _size(fit: Fit) -> str:
         if dof > 0 and chdtrc(effective, ratio * effective) < LEVEL:
             times = number(ratio**0.5, 2)
             return f"The scatter exceeds Poisson's ({times} times: overdispersion), so these ± are too small."
-    elif fit.points.has_error_bars:
-        times = number(np.sqrt(fit.objective / fit.dof), 2)
+    elif fit.knows_noise:
+        times = number((fit.objective / fit.dof) ** 0.5, 2)
         if fit.p_value < LEVEL:
             return f"The scatter exceeds the error bars ({times} times), so these uncertainties are too small."
         if fit.p_value > 1 - LEVEL:

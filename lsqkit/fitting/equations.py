@@ -6,15 +6,14 @@ from itertools import product
 
 import numpy as np
 
-from lsqkit.common import EPSILON
+from lsqkit.common import EPSILON, quietly
 
-from . import quietly
 from .estimate import Estimate
 
 DIGITS = range(5, 18)  # from the fewest worth printing to all that a float holds
 PLACES = 41  # at which the formula is compared with the curve
 ROUNDING = 4 * EPSILON  # the share of each value by which two ways of computing it may differ
-DECIMAL = re.compile(r"\d+\.\d+(?:e[-+]\d+)?|\d+e[-+]\d+")
+DECIMAL = r"\d+\.\d+(?:e[-+]\d+)?|\d+e[-+]\d+"
 
 
 @quietly
@@ -29,12 +28,12 @@ def shortest(fit: Estimate, tolerance: float) -> str | None:
     for formula, digits in product(fit.curve.formulas, DIGITS):
         code = _round(formula, digits)
         # The formulas are the models' own text and numbers: nothing that a user wrote is evaluated.
-        if (abs(eval(code, {"x": x, "np": np, "inf": np.inf, "nan": np.nan}) - y) <= allowed).all():
+        if (abs(eval(code, {**vars(np), "np": np, "x": x}) - y) <= allowed).all():
             break
     return code
 
 
 def _round(formula: str, digits: int) -> str:
-    code = DECIMAL.sub(lambda match: repr(float(f"{float(match[0]):.{digits}g}")), formula)
+    code = re.sub(DECIMAL, lambda match: repr(float(f"{float(match[0]):.{digits}g}")), formula)
     code = ast.unparse(ast.parse(code.replace("+ -", "- ").replace("- -", "+ ")))  # drops needless brackets
     return re.sub(r" ([*/]+) ", r"\1", code)  # only + and − keep their spaces

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import hypot, inf, nan, sqrt
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Values, standardised
+from lsqkit.common import Array, FitError, ReadOnly, Values, quietly, standardised
 from lsqkit.models.base import OUT_OF_RANGE, Curve, Model
 from lsqkit.points import Points
 from lsqkit.solvers.linear import CRITERIA
 from lsqkit.solvers.qr import in_blocks
 
-from . import noise, quietly
+from . import noise
 
 EXACT = 1e-14  # residuals below this share of y are rounding error
 NEARLY_EXACT = 1e-9  # below this share, rounding hides the profile, and the linear approximation is perfect anyway
@@ -31,11 +31,14 @@ class Estimate:
     model: Model
     criterion: str
     curve: Curve
+    law: noise.Law  # how the noise depends on the curve
 
     @classmethod
+    @quietly
     def of(cls, points: Points, model: Model, criterion: str = "squares", start: Values = {}) -> Self:
         """Fit points that are already checked."""
-        return cls(points, model, criterion, noise.minimise(points, model, criterion, start))
+        curve = noise.minimise(points, model, criterion, start)
+        return cls(points, model, criterion, curve, noise.law_of(points, model, criterion))
 
     @property
     def params(self) -> Values:
@@ -85,12 +88,6 @@ class Estimate:
         return self.rmse <= share * abs(self.points.y).max()
 
     # The noise
-
-    @cached_property
-    @quietly
-    def law(self) -> noise.Law:
-        """How the noise depends on the curve."""
-        return noise.law_of(self.points, self.model, self.criterion)
 
     @property
     def reweighted(self) -> bool:
@@ -170,13 +167,13 @@ class Estimate:
 
     def moved(self, moves: Array) -> Array:
         """The parameters after each row of moves. One that was fitted as its logarithm moves in that."""
-        best = values_of(self.curve)
+        best = self.curve.p
         logged = [name in self.curve.logged for name in self.params]
         return np.where(logged, best * np.exp(moves / best), best + moves)
 
     def variance(self, x: Array) -> Array:
         """The variance of the curve at x, on the fitted scale, if the scatter is 1."""
-        return in_blocks(lambda x: np.square(self.curve.modes(x)).sum(axis=0), x)
+        return in_blocks(lambda x: (self.curve.modes(x) ** 2).sum(axis=0), x)
 
     def leverage(self, rows: Array | slice) -> Array:
         """The share that each of these points has in its own fitted value."""
@@ -184,19 +181,8 @@ class Estimate:
         return self.variance(self.points.x[rows]) / (1 if sigma is None else sigma[rows] ** 2)
 
 
-class _Values(dict[str, float]):
-    """Numbers by name: a read-only copy, which prints as a plain dict."""
+class _Values(ReadOnly):
+    """A number for each parameter, by name."""
 
     def __missing__(self, name: str) -> float:
         raise KeyError(f"There is no parameter {name!r}. The parameters are: {', '.join(self) or 'none'}.")
-
-    def __setitem__(self, name: str, value: float) -> None:
-        raise TypeError("A fit cannot be changed. Take a copy with dict(...).")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
-
-
-def values_of(curve: Curve) -> Array:
-    """The parameters in their order."""
-    return np.array(list(curve.params.values()))

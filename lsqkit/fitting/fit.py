@@ -4,8 +4,10 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from lsqkit import models, text
-from lsqkit.common import Array, FitError, Values, warn
+from lsqkit.common import Array, FitError, Values, quietly, warn
 from lsqkit.models.base import Model
 from lsqkit.models.constrained import check_bounds, check_values, constrain
 from lsqkit.models.regression import Regression
@@ -14,8 +16,19 @@ from lsqkit.solvers.linear import CRITERIA, solve_linear
 from lsqkit.solvers.qr import LinearProblem
 from lsqkit.variables import Variable, unit_of
 
-from . import quietly
 from .result import Fit
+
+POISSON = 'criterion="poisson"'
+ON_Y_ITSELF = "It needs parameters fitted in y itself."
+CLASHES = [  # an option, those that it cannot be combined with, and why. {} is a spline, or a model that transforms y
+    ("weights", "sigma, sigma_x", "Give error bars if you know them, or weights if you know only how they compare."),
+    (POISSON, "sigma, weights, sigma_x", "A count's variance is its mean."),
+    (POISSON, "{}", ON_Y_ITSELF),
+    ("sigma_x", "{}", ON_Y_ITSELF),
+    ("sigma_x", 'criterion="absolute", criterion="minimax"', "It belongs to least squares."),
+    ("sigma_x", "several predictors", "It is the error bar of a single x."),
+    ("sigma_x", "dates", "Give x as numbers, such as days since the start."),
+]
 
 
 def fit(
@@ -52,7 +65,21 @@ def fit(
     if points.several and model is models.line:
         model = Regression(terms_of(x, data), points)
     model = as_model(model, points)
-    _check_combination(points, model, criterion)
+    options = {
+        "sigma": sigma is not None,
+        "weights": points.relative,
+        "sigma_x": sigma_x is not None,
+        f'criterion="{criterion}"': True,
+        "several predictors": points.several,
+        "dates": points.predictor.origin is not None,
+        "{}": model.scale.power != 1 or not model.parameters,
+    }
+    for option, others, why in CLASHES:
+        if options.get(option):
+            for other in filter(options.get, others.split(", ")):
+                raise FitError(f"{option} cannot be combined with {other.format(model)}. {why}")
+    if options["sigma_x"] and sigma is None:
+        raise FitError("sigma_x needs sigma too, since the fit weighs the errors in x against those in y.")
     start = check_values("start", start, model)
     fixed = check_values("fixed", fixed, model)
     model = constrain(model, fixed, check_bounds(bounds, fixed, model))
@@ -88,30 +115,17 @@ def _check_criterion(criterion: str, choices: list[str]) -> None:
         raise FitError(f"There is no criterion {criterion!r}. Choose from {text.listing(map(repr, choices))}.")
 
 
-def _check_combination(points: Points, model: Model, criterion: str) -> None:
-    if criterion == "poisson" and points.sigma is not None:
-        raise FitError(
-            'criterion="poisson" cannot be combined with sigma, weights or sigma_x: a count\'s variance is its mean.'
-        )
-    if points.sigma_x is not None and criterion != "squares":
-        raise FitError(f"sigma_x cannot be combined with criterion={criterion!r}. It belongs to least squares.")
-    if (criterion == "poisson" or points.sigma_x is not None) and (model.scale.power != 1 or not model.parameters):
-        option = 'criterion="poisson"' if criterion == "poisson" else "sigma_x"
-        raise FitError(f"{option} cannot be combined with {model.name}. It needs parameters fitted in y itself.")
-
-
 @quietly
 def solve(A: Any, y: Any, criterion: str = "squares") -> Array:
     """Return the coefficients c that bring `A @ c` nearest to y, for a design matrix with one row for each point."""
     _check_criterion(criterion, list(CRITERIA))
     check_indexes([A, y])
-    A = Variable("A", unit_of(A)).array(A)
-    y = flat(y, Variable("y", unit_of(y)))
+    A = Variable("A", unit_of(A)).from_user(A)
+    response = Variable("y", unit_of(y))
+    y = response.encode(flat(y, response))
     if A.ndim != 2 or len(A) != len(y) or not 0 < A.shape[1] <= len(A):
         raise FitError(f"A has shape {A.shape}. It needs as many rows as y ({len(y)}), and no more columns.")
     for name, values in [("y", y), *((f"A[:, {j}]", column) for j, column in enumerate(A.T))]:
-        if values.dtype.kind == "M":
-            raise FitError(f"{name} holds dates. Subtract a starting date from it.")
         if (missing := gaps(values, name)) is not None:
             raise FitError(f"{name} has a missing value (point {missing.argmax() + 1}). Remove that row.")
-    return solve_linear(LinearProblem(lambda block: A[block].T, y), criterion).coefficients
+    return solve_linear(LinearProblem(np.transpose, A, y), criterion).coefficients

@@ -1,19 +1,18 @@
 """Intervals from the linear approximation: for the curve, for a new observation, and for a derived quantity."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 from math import hypot, isfinite, isnan, nan, prod
 from typing import Any
 
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError, Map
+from lsqkit.common import Array, FitError, Map, Names, predictors_in, quietly
 from lsqkit.points import check_positive
 
-from . import quietly
-from .estimate import NEARLY_EXACT, Estimate, values_of
+from .estimate import NEARLY_EXACT, Estimate
 
 STEP = 1e-5  # for the derivatives of a derived quantity, in standard errors...
 LEAST_STEP = 1e-12  # ...but at least this share of the parameters, so that rounding does not swamp it
@@ -47,7 +46,7 @@ def derive(fit: Estimate, function: Callable[..., Any], level: float = 0.95) -> 
     """
     names = _arguments(function, fit.model.parameters)
     used = list(map(fit.model.parameters.index, names))
-    p = values_of(fit.curve)[used]
+    p = fit.curve.p[used]
 
     def g(p: Array) -> float:
         result = np.asarray(function(**dict(zip(names, p))))
@@ -69,12 +68,12 @@ def derive(fit: Estimate, function: Callable[..., Any], level: float = 0.95) -> 
     return Interval(value, value - reach, value + reach, [note], stderr)
 
 
-def _arguments(function: Callable[..., Any], parameters: tuple[str, ...]) -> list[str]:
+def _arguments(function: Callable[..., Any], parameters: Names) -> list[str]:
     """The parameters that a function asks for by name. With `**p` it gets them all."""
-    if not inspect.isfunction(function) and not inspect.ismethod(function):
+    if not hasattr(function, "__code__"):
         raise FitError("derive takes a function whose arguments name parameters, such as lambda a, b: b / a.")
     names = []
-    for name, argument in inspect.signature(function).parameters.items():
+    for name, argument in signature(function).parameters.items():
         if argument.kind is argument.VAR_KEYWORD:
             return list(parameters)
         if name in parameters:
@@ -96,16 +95,16 @@ def predict(fit: Estimate, x: Any, level: float = 0.95, sigma: Any = None) -> In
     """The value at x, with the interval that should hold a new observation, whose error bar is `sigma`."""
     at, shape = fit.points.locate(x)
     ends = limits(fit, at, level, reading_error(fit, sigma, shape))
-    return described(fit, at, level, "a new observation", ends.reshape(3, *shape))
+    return described(fit, at, level, "a new observation", ends, shape)
 
 
 def band(fit: Estimate, x: Any, level: float = 0.95) -> Interval:
     """The value at x, with the interval that should hold the true curve."""
     at, shape = fit.points.locate(x)
-    return described(fit, at, level, "the curve itself", limits(fit, at, level).reshape(3, *shape))
+    return described(fit, at, level, "the curve itself", limits(fit, at, level), shape)
 
 
-def reading_error(fit: Estimate, sigma: Any, shape: tuple[int, ...]) -> Callable[[Array], Any]:
+def reading_error(fit: Estimate, sigma: Any, shape: tuple) -> Callable[[Array], Any]:
     """The standard deviation of each new reading, as a function of the curve's value. Both are on the fitted scale."""
     points = fit.points
     scale = fit.model.scale
@@ -143,8 +142,7 @@ def limits(fit: Estimate, x: Array, level: float, noise: Map | None = None) -> A
         low, high = nbinom.interval(level, centre * success / (1 - success), success)
     else:  # on a log scale, since a mean count is positive
         ratio = np.exp(critical * error / np.where(centre > 0, centre, nan))
-        low = centre / ratio
-        high = centre * ratio
+        low, high = centre / ratio, centre * ratio
     return np.array([scale.back(centre), low, high])
 
 
@@ -153,14 +151,15 @@ def _heading(fit: Estimate, level: float, what: str) -> str:
 
 
 @quietly
-def described(fit: Estimate, x: Array, level: float, what: str, ends: Array) -> Interval:
+def described(fit: Estimate, x: Array, level: float, what: str, ends: Array, shape: tuple) -> Interval:
     """A value and its limits, with notes on what they mean."""
     notes = [_heading(fit, level, what), *extrapolation(fit, x), *caveats(fit, x)]
     if fit.model.scale.power != 1 and not fit.reweighted:
         notes.append("The curve was fitted on another scale of y, so it is a median, not a mean.")
-    if ends.dtype.kind == "M" and (zone := fit.points.predictors[0].zone):
+    if ends.dtype.kind == "M" and (zone := fit.points.predictor.zone):
         notes.append(f"Times are in {zone}.")
-    value, low, high = ends.tolist() if ends.ndim == 1 and ends.dtype == float else ends
+    ends = ends.reshape(3, *shape)
+    value, low, high = ends if shape or ends.dtype != float else ends.tolist()
     return Interval(value, low, high, notes)
 
 
@@ -171,17 +170,17 @@ def extrapolation(fit: Estimate, x: Array) -> list[str]:
         if (fit.variance(x) > fit.variance(points.x).max() * (1 + NEARLY_EXACT)).any():
             return ["This extrapolates: its leverage is greater than that of any point in the data."]
     elif ((x < points.x.min()) | (x > points.x.max())).any():
-        return [f"This extrapolates: the data run from {points.x_name} = {points.show_span(points.x)}."]
+        return [f"This extrapolates: the data run from {points.x_name} = {points.predictor.show_span(points.x)}."]
     return []
 
 
 def caveats(fit: Estimate, x: Array) -> list[str]:
     """Notes on any x at which the curve has no value, or one that says nothing about the data."""
-    x = x[~np.isnan(np.atleast_2d(x.T)).any(axis=0)]
+    x = x[~np.isnan(predictors_in(x)).any(axis=0)]
     centre = fit.curve.value(x)
     found = {"outside the model's domain": x[~np.isfinite(centre)]}
     if fit.model.scale.power < 0:
         found["past a pole of the transform"] = x[centre * fit.points.y[0] > 0]
     if fit.criterion == "poisson":
         found["where the curve expects a negative count"] = x[centre < 0]
-    return [f"{fit.points.show(fit.points.predictors, at[0])} lies {where}." for where, at in found.items() if len(at)]
+    return [f"{fit.points.show(at[0])} lies {where}." for where, at in found.items() if len(at)]

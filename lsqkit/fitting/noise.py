@@ -6,7 +6,6 @@ objective. Fit the model to curve + e, and repeat. A step that raises the object
 Reference: McCullagh and Nelder (1989), Generalized Linear Models, section 2.5. Lesson 15 teaches it.
 """
 
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf, sqrt
@@ -14,12 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Values, standardised
+from lsqkit.common import Array, FitError, Values, quietly, standardised
 from lsqkit.models.base import Curve, Model, Task, require
 from lsqkit.models.curved import BuiltIn
 from lsqkit.points import Points
-
-from . import quietly
 
 MOST_STEPS = 300
 SAMPLE = 4000  # points enough to come near the answer, for a smooth curve
@@ -150,28 +147,27 @@ def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: fl
     share = 1.0
     last_move = 0.0
     last_step = np.zeros(len(points.y))
-    with warnings.catch_warnings(action="ignore"):  # a user's function may complain of a trial
-        for _ in range(MOST_STEPS):
-            if not np.isfinite(state.residuals / state.sigma).all():
-                break
-            trial = model.solve(Task(points.x, state.fitted + share * state.residuals, state.sigma, near=curve))
-            new = law(points, model, trial)
-            step = (new.fitted - state.fitted) / state.sigma
-            move = np.linalg.norm(step) / share
-            if new.objective <= state.objective * (1 + ROUNDING):
-                curve, state = trial, new
-                swings = -step @ last_step > SWING * last_step @ last_step
-                share = share / 2 if swings else min(2 * share, 1)
-                last_step = step
-            else:
-                share /= 4
-            norm = sqrt(abs(state.objective))
-            remaining = move * np.fmin(move / last_move, 1)  # what is left, if steps go on shrinking at this rate
-            last_move = move if curve is trial else 0
-            if remaining <= tolerance * (norm if norm < inf else 1) or share < SHORTEST:
-                if norm < inf:
-                    return curve._replace(residual_norm=norm)
-                break
+    for _ in range(MOST_STEPS):
+        if not np.isfinite(state.residuals / state.sigma).all():
+            break
+        trial = model.solve(Task(points.x, state.fitted + share * state.residuals, state.sigma, near=curve))
+        new = law(points, model, trial)
+        step = (new.fitted - state.fitted) / state.sigma
+        move = np.linalg.norm(step) / share
+        if new.objective <= state.objective * (1 + ROUNDING):
+            curve, state = trial, new
+            swings = -step @ last_step > SWING * last_step @ last_step
+            share = share / 2 if swings else min(2 * share, 1)
+            last_step = step
+        else:
+            share /= 4
+        norm = sqrt(abs(state.objective))
+        remaining = move * np.fmin(move / last_move, 1)  # what is left, if steps go on shrinking at this rate
+        last_move = move if curve is trial else 0
+        if remaining <= tolerance * (norm if norm < inf else 1) or share < SHORTEST:
+            if norm < inf:
+                return curve._replace(residual_norm=norm)
+            break
     raise FitError(
         f"Reweighting found no best fit for the model {model.name}: the curve runs off towards a limit, such as a "
         "count of 0, a pole or, with sigma_x, a vertical line. Choose a simpler model, add points, or keep the curve "
@@ -180,10 +176,8 @@ def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: fl
 
 
 def _check_counts(points: Points) -> None:
-    whole = (points.y >= 0) & (points.y == np.round(points.y))
-    remedy = (
-        "A count is never negative or fractional: give the raw counts, with no background taken off or rate formed."
-    )
+    whole = points.y == abs(points.y.round())
+    remedy = "A count is never negative or fractional: give raw counts, with no background taken off or rate formed."
     require(whole, points, "y", 'use criterion="poisson" with', remedy)
     if not points.y.any():
         raise FitError("Every count is 0, so there is no curve to find.")

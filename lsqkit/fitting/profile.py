@@ -8,22 +8,22 @@ Reference: Bates and Watts (1988), Nonlinear Regression Analysis and Its Applica
 Lesson 14 teaches it.
 """
 
-import warnings
 from collections.abc import Callable
 from math import hypot, inf, log1p, sqrt
+from warnings import catch_warnings
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Progress
-from lsqkit.models.base import Curve, Model, Task
-from lsqkit.models.constrained import OPEN, constrain
+from lsqkit.common import Array, FitError, counted, quietly
+from lsqkit.models.base import OPEN, Curve, Model, Task
+from lsqkit.models.constrained import constrain
 from lsqkit.models.curved import BuiltIn
 from lsqkit.solvers.jacobian import rough
 from lsqkit.solvers.nonlinear import descend_by
 from lsqkit.solvers.problem import Problem
 
-from . import noise, quietly
-from .estimate import Estimate, values_of
+from . import noise
+from .estimate import Estimate
 
 MOST_STEPS = 120
 CLOSE = 0.005  # once τ is within this share of its goal, a last secant step gives about five digits...
@@ -48,16 +48,16 @@ def limits(fit: Estimate, critical: float) -> Limits:
     if fit.is_profiled:
         scatter = 1 if fit.knows_noise else fit.scatter  # even if the curve rests on a count of 0
         factor = np.nan_to_num(fit.curve.factor * scatter)
-        with Progress("Profiling, refits") as progress, warnings.catch_warnings(action="ignore"):
-            for j in np.flatnonzero(factor.any(axis=1)).tolist():
-                ends[j] = _interval(fit, j, factor, critical, _refitter(fit, j, scatter, progress))
+        with catch_warnings(action="ignore"):  # a user's function may complain of a trial
+            for j in counted(np.flatnonzero(factor.any(axis=1)).tolist(), "Profiling, parameters"):
+                ends[j] = _interval(fit, j, factor, critical, _refitter(fit, j, scatter))
     bounds = fit.model.bounds
     return {name: tuple(pair.clip(*bounds.get(name, OPEN)).tolist()) for name, pair in zip(fit.params, ends)}
 
 
 def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refit) -> list[float]:
     """Walk parameter j to each side of its best value."""
-    best = values_of(fit.curve)
+    best = fit.curve.p
     value = best[j]
     error = hypot(*factor[j])
     low, high = fit.model.bounds.get(fit.model.parameters[j], OPEN)
@@ -75,7 +75,7 @@ def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refi
         trace = side * factor @ (factor[j] / error)  # how the other parameters follow, for each standard error
         step = log1p(critical * error / abs(value)) * abs(value) / error if logged else critical
         level_steps = 0
-        for _ in range(MOST_STEPS):
+        for _ in counted(range(MOST_STEPS), "Profiling, refits"):
             starts = np.array([p + trace * step, p])  # the others may follow their trace, or stay
             starts[:, j] = place(distance + step)
             new_tau, new_p = refit(starts)
@@ -113,7 +113,7 @@ def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refi
     return sorted([near, walk(outwards, logged)])
 
 
-def _refitter(fit: Estimate, j: int, scatter: float, progress: Progress) -> Refit:
+def _refitter(fit: Estimate, j: int, scatter: float) -> Refit:
     """Return a function that refits all the parameters but j, which stays where it starts."""
     points = fit.points
     model = fit.model
@@ -125,7 +125,6 @@ def _refitter(fit: Estimate, j: int, scatter: float, progress: Progress) -> Refi
         sigma = sigma.clip(LOOSE)
 
     def refit(starts: Array) -> tuple[float, Array]:
-        progress.tick()
         p = descent.better(starts) if descent else starts[0]
         start = dict(zip(model.parameters, p.tolist()))
         held = descent or constrain(model, {**model.fixed, name: start[name]}, others)
@@ -137,7 +136,7 @@ def _refitter(fit: Estimate, j: int, scatter: float, progress: Progress) -> Refi
             return inf, p
         assert curve.residual_norm is not None
         rise = curve.residual_norm**2 - fit.objective
-        return inf if np.isnan(rise) else sqrt(max(rise, 0)) / scatter, values_of(curve)
+        return inf if np.isnan(rise) else sqrt(max(rise, 0)) / scatter, curve.p
 
     return refit
 
@@ -155,7 +154,7 @@ class Held(Model):
         """The row of parameters that fits best."""
         problem = self.problem.sample(SAMPLE)
         starts = problem.clip(starts)
-        return starts[np.linalg.norm(problem.residuals(starts), axis=1).argsort(kind="stable")[0]]  # NaN comes last
+        return starts[problem.residual_norms(starts).argsort(kind="stable")[0]]  # NaN comes last
 
     def solve(self, task: Task) -> Curve:
         start = task.near.params if task.near else task.start

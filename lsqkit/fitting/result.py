@@ -1,19 +1,20 @@
 """`Fit`: an `Estimate` with everything that a user can ask of it."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from math import log, nan, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lsqkit.common import Array, standardised
+from lsqkit.common import Array, quietly, standardised
 from lsqkit.solvers.linear import CRITERIA
 from lsqkit.tables.table import Table
 from lsqkit.text import Rows, rounded
 
-from . import bootstrap, calibration, equations, intervals, profile, quietly
-from .estimate import Estimate, values_of
+from . import bootstrap, calibration, equations, intervals, profile
+from .estimate import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,8 +38,6 @@ class Parameters(Table):
 class Fit(Estimate):
     """A fitted curve, as `fit` returns it. Call it like a function. What is not defined for it is NaN."""
 
-    _limits: dict[float, profile.Limits] = field(default_factory=dict, init=False)  # by level, since a profile is slow
-
     def __call__(self, x: Any) -> Any:
         """The curve at x."""
         at, shape = self.points.locate(x)
@@ -58,16 +57,19 @@ class Fit(Estimate):
 
     def confint(self, level: float = 0.95) -> profile.Limits:
         """A confidence interval (low, high) for each parameter, by name. A nonlinear fit gets profile intervals."""
-        critical = self.critical_value(level)
-        if level not in self._limits:
-            self._limits[level] = profile.limits(self, critical)
-        return dict(self._limits[level])
+        return dict(self._limits(self.critical_value(level)))
+
+    @cached_property
+    def _limits(self) -> Callable:
+        return cache(partial(profile.limits, self))  # since a profile is slow
 
     def table(self) -> Table:
         """Each parameter's estimate, standard error and 95% interval."""
-        low, high = np.reshape(list(self.confint().values()), (-1, 2)).T
-        columns: Any = list(self.params), values_of(self.curve), list(self.stderr.values()), low, high
-        return Parameters(dict(zip(["parameter", "estimate", "stderr", "low", "high"], columns)))
+        low, high = np.reshape([*self.confint().values()], (-1, 2)).T
+        errors = [*self.stderr.values()]
+        return Parameters(
+            {"parameter": [*self.params], "estimate": self.curve.p, "stderr": errors, "low": low, "high": high}
+        )
 
     @cached_property
     def equation(self) -> str | None:

@@ -1,8 +1,10 @@
 """Scoring a model on points that it has not seen: leave-one-out, and the backtest. Lesson 08 teaches both."""
 
+from itertools import count
+
 import numpy as np
 
-from lsqkit.common import Array, FitError, Progress, standardised
+from lsqkit.common import Array, FitError, counted, standardised
 from lsqkit.models.base import Curve, Model, Task
 from lsqkit.points import Points
 
@@ -21,10 +23,10 @@ MOST_NUMBERS = 2_000_000  # in the normal equations of one stretch of windows, t
 
 def rms(errors: Array, sigma: Array | None = None) -> float:
     """The root mean square, in units of the error bars if there are any."""
-    return np.sqrt(np.square(standardised(errors, sigma)).sum() / len(errors))
+    return np.linalg.norm(standardised(errors, sigma)) / len(errors) ** 0.5
 
 
-def leave_one_out(fit: Estimate, progress: Progress) -> tuple[float, bool]:
+def leave_one_out(fit: Estimate) -> tuple[float, bool]:
     """The RMSE of predicting each of the ordered points from the others, and whether any of that was estimated.
 
     The residual without a point is its residual with it, over 1 − leverage: exactly if the fit is linear, and nearly
@@ -45,10 +47,9 @@ def leave_one_out(fit: Estimate, progress: Progress) -> tuple[float, bool]:
         influence = leverage * standardised(misses, points.sigma) ** 2  # much like Cook's distance
         refits = FEW_REFITS if n > AFFORDABLE and leverage.any() else n
         needed[influence.argsort()[-refits:]] = True
-    for i in np.flatnonzero(needed):
+    for i in counted(np.flatnonzero(needed), "Leave-one-out, refits"):
         without = minimise(points.take(np.arange(n) != i), model, "squares", near=fit.curve)
         misses[[i]] = points.y[i] - model.scale.back(without.value(points.x[[i]]))
-        progress.tick()
     return rms(misses, points.sigma), not is_exact and not needed.all()
 
 
@@ -70,7 +71,7 @@ class Backtest:
         future = self.points.take(slice(n - len(forecasts), n))
         return rms(future.y - forecasts, future.sigma)
 
-    def forecasts(self, model: Model, progress: Progress) -> Array:
+    def forecasts(self, model: Model) -> Array:
         """Between two refits, update the curve. If the second refit disagrees with the update, refit more often."""
         ends = self.ends
         if not len(ends):
@@ -89,7 +90,6 @@ class Backtest:
         def refit(end: int, near: Curve | None) -> Curve:
             """Fit the first so many points, setting out from an earlier curve while that fits as well as it did."""
             nonlocal searched
-            progress.tick()
             curve = minimise(self.points.take(slice(end)), model, "squares", near=near)
             if curve.optimum:
                 mean_square = curve.optimum.residual_norm**2 / end
@@ -103,7 +103,9 @@ class Backtest:
         forecasts = curve.value(at[:1]).repeat(len(at))
         here = 0
         stride = longest
-        while here < last:
+        for _ in counted(count(), "Backtest, refits"):
+            if here == last:
+                break
             there = min(here + stride, last, *shocks[shocks > here])
             refitted = refit(ends[there], curve)
             forecasts[[there]] = refitted.value(at[[there]])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Map, Values
+from lsqkit.common import Array, FitError, Map, Names, Values
 from lsqkit.points import LARGEST, Points
 from lsqkit.solvers.problem import Descent
 
@@ -21,6 +21,8 @@ OUT_OF_RANGE = (
     "The curve is right, but {} is too large or too small for a float, because x = 0 lies so far from the data. "
     "Count x from a nearer origin."
 )
+OPEN = -np.inf, np.inf
+Bounds = Mapping[str, tuple[float, float]]  # an open end is infinite
 
 
 class Curve(NamedTuple):
@@ -34,17 +36,22 @@ class Curve(NamedTuple):
     value: Map
     params: dict[str, float]
     size: float  # the degrees of freedom that the curve uses up
-    formulas: tuple[str, ...] = ()  # Python in x and np: the plainest first, the one that loses fewest digits last
+    formulas: Names = ()  # Python in x and np: the plainest first, the one that loses fewest digits last
     factor: Array = np.empty((0, 0))  # parameters × k; a row of NaN for a parameter that the data leave open
     modes: Map = lambda x: np.empty((0, len(x)))  # k × len(x)
     residual_norm: float | None = None  # √Σ(r/sigma)², if the solver has it to hand
     leave_one_out: Callable[[], Array] | None = None  # each point's residual from the fit to the others, if known
     penalty: float = 0  # on the curvature of a spline
     optimum: Descent | None = None  # for a curve that was searched for
-    logged: tuple[str, ...] = ()  # parameters whose logarithm is what was really fitted
-    on_bound: tuple[str, ...] = ()  # parameters that ended on one of their bounds
-    notes: tuple[str, ...] = ()  # for the summary
-    warnings: tuple[str, ...] = ()  # for the summary, and issued by `fit` as `FitWarning`s
+    logged: Names = ()  # parameters whose logarithm is what was really fitted
+    on_bound: Names = ()  # parameters that ended on one of their bounds
+    notes: Names = ()  # for the summary
+    warnings: Names = ()  # for the summary, and issued by `fit` as `FitWarning`s
+
+    @property
+    def p(self) -> Array:
+        """The parameters in their order."""
+        return np.array([*self.params.values()])
 
 
 class Task(NamedTuple):
@@ -62,13 +69,12 @@ class Model:
     """A family of curves. It knows its parameters, what data it can take, and how to find its best member."""
 
     name: str
-    parameters: tuple[str, ...] = ()
+    parameters: Names = ()
     scale = Scale(1)  # the scale of y on which residuals are measured
     linear = False  # is the curve, on that scale, a sum of fixed terms, with no bounds on their coefficients?
     fixed: Values = {}
-    bounds: Mapping[str, tuple[float, float]] = {}  # an open end is infinite
+    bounds: Bounds = {}
 
-    @np.errstate(all="ignore")
     def fit(self, points: Points, criterion: str, start: Values = {}, near: Curve | None = None) -> Curve:
         """Check the points and solve."""
         self.check(points)
@@ -135,7 +141,7 @@ def require(allowed: Array, points: Points, axis: str, action: str, remedy: str)
 
 def converted(curve: Curve, convert: Callable[..., Any]) -> Curve:
     """The same curve in the parameters that `convert` makes of its own. One that a float cannot hold has no stderr."""
-    p = np.array(list(curve.params.values()))
+    p = curve.p
     steps = np.imag(convert(*(p + 1j * COMPLEX_STEP * np.eye(len(p))).T))  # g(p + ih) = g(p) + ih·g′(p)
     sizes = abs(steps).sum(axis=1)
     lost = (sizes < SMALLEST) | ~np.isfinite(sizes)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array, FitError
+from lsqkit.common import Array, FitError, predictors_in
+from lsqkit.text import listing
 
 LEAST_WORK = 4000  # lines and calls that any trial may run: some fifty steps of an ODE solver
 HEADROOM = 3  # a trial that takes so many times the work of the best so far is stiff or endless, and is given up
@@ -58,8 +59,9 @@ class Caller:
         shape = len(p), len(x)
         if self.broadcasts and len(p) > 1:
             with suppress(Exception):
-                values = np.asarray(self.call(x, p.T.copy()[:, :, None])).astype(p.dtype, casting="safe")
-                return values if values.shape == shape else np.broadcast_to(values, shape)
+                values = np.empty(shape, p.dtype)
+                np.copyto(values, self.call(x, p.T.copy()[..., None]))  # which refuses to drop an imaginary part
+                return values
         evaluate = self._limited if self.ends is None else self._in_order
         if len(p) == 1:  # spare a copy
             return evaluate(x, p[0])[None]
@@ -131,31 +133,28 @@ class Caller:
 
     def why_not_finite(self, x: Array, p: Array) -> str:
         row = np.isfinite(self(x, p[None])).argmin()
-        at = ", ".join(f"{value:g}" for value in np.ravel(x[row]))
-        outcome = "did not finish"
+        outcomes = {"did not finish"}
         if self.work <= self.limit:
-            try:
-                values = self.call(x, p)
-                outcome = f"returned {values[row] if np.shape(values) == x.shape[:1] else _shown(values)}"
-            except Exception as error:
-                outcome = f"raised {error!r}"
-                try:
-                    outcome = f"returned {_shown(self.call(x[row], p))}"
-                except Exception as second:
-                    if repr(second) != repr(error):
-                        outcome += f", and for a single x {second!r}"
+            outcomes = {self._outcome(x, p), self._outcome(x[row], p)} - {f"returned shape ({len(x)},)"}
         return (
             f"The function {self.name} must give one real number for each x, and for these {len(x)} x it gave no "
-            f"finite, real values with any parameters that were tried. At x = {at} it {outcome}. "
+            f"finite, real values with any parameters that were tried. At x = {x[row]} it {listing(sorted(outcomes))}. "
             "Correct the function, leave out that point, or suggest values with start=."
         )
+
+    def _outcome(self, x: Array, p: Array) -> str:
+        try:
+            values = self.call(x, p)
+            return f"returned shape {np.shape(values)}" if np.ndim(values) else f"returned {values!s:.60}"
+        except Exception as error:
+            return f"raised {error!r}"
 
     def _in_order(self, x: Array, p: Array) -> Array:
         """Hand the function sorted, distinct x. Before its origin it has no value."""
         handed = np.concatenate([np.fmax(x, self.origin), self.ends])
         levels, where = np.unique(handed, axis=0, return_inverse=True)
         values = self._limited(levels, p)[where[: len(x)]]
-        return np.where(np.atleast_2d(x.T)[0] >= self.origin, values, np.nan)
+        return np.where(predictors_in(x)[0] >= self.origin, values, np.nan)
 
     def _limited(self, x: Array, p: Array) -> Array:
         """One trial, given up if it runs too many lines. Counting them, not seconds, keeps a fit repeatable."""
@@ -211,7 +210,3 @@ def _real(values: Any, size: int) -> Array:
     if len(array) == size:
         return array.astype(float, copy=False)
     return np.full(size, np.nan if np.ndim(values) else array, float)
-
-
-def _shown(values: Any) -> str:
-    return f"shape {np.shape(values)}" if np.ndim(values) else str(values)[:60]

@@ -9,13 +9,10 @@ from typing import Any
 from lsqkit import text
 from lsqkit.common import FitError, Values
 
-from .base import Model
-
-Bounds = Mapping[str, tuple[float, float]]
-OPEN = (-math.inf, math.inf)
+from .base import OPEN, Bounds, Model
 
 
-def check_values(option: str, given: Any, model: Model) -> dict[str, float]:
+def check_values(option: str, given: Any, model: Model) -> Values:
     """Check `start` or `fixed`."""
     given = _by_name(option, given, model)
     for name, value in given.items():
@@ -41,7 +38,7 @@ def check_bounds(given: Any, fixed: Values, model: Model) -> Bounds:
     return bounds
 
 
-def _by_name(option: str, given: Any, model: Model) -> Mapping[str, Any]:
+def _by_name(option: str, given: Any, model: Model) -> Mapping:
     if given is None:
         return {}
     if not (isinstance(given, Mapping) and set(given) <= set(model.parameters)):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, Names
 from lsqkit.points import Points
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, levenberg_marquardt
 from lsqkit.solvers.nonlinear import SAMPLE_ABOVE, descend_by
@@ -26,7 +26,7 @@ POLE = "The curve has a pole among the data: its denominator crosses zero there.
 class BuiltIn(Nonlinear):
     """The `formula` is the curve as Python, with a field for each parameter."""
 
-    parameters: tuple[str, ...] = ("a", "b")
+    parameters: Names = ("a", "b")
 
     def __init__(self, name: str, formula: str, shape: Shape):
         self.name = name

@@ -10,9 +10,7 @@ from functools import partial
 from types import CellType, FunctionType
 from typing import Any
 
-import numpy as np
-
-from lsqkit.common import Array, FitError, Map
+from lsqkit.common import Array, FitError, Map, thinned
 
 ASSIGNMENTS = {dis.opmap["STORE_GLOBAL"], dis.opmap["STORE_DEREF"]}  # what `global` and `nonlocal` compile to
 SAME = 1e-9  # a function that sums in parallel may not repeat its last digits
@@ -65,11 +63,11 @@ def frozen(f: Any) -> Any:
 
 def watched(curve: Map, x: Array) -> Map:
     """The same curve, which refuses to answer once its values at some of the data's x have changed."""
-    x = x[:: 1 + len(x) // 4]
+    x = thinned(x, 4)
     before = curve(x)
 
     def checked(at: Array) -> Array:
-        if not np.abs(curve(x) - before).max() <= SAME * np.abs(before).max():
+        if not abs(curve(x) - before).max() <= SAME * abs(before).max():
             raise FitError(
                 "The function no longer gives the values that were fitted: a list, array or object that it reads has "
                 "changed, or it draws random numbers. Give the function its own copy of what it reads, and fit again."

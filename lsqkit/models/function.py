@@ -1,16 +1,15 @@
 """Any function f(x, a, b, ...) of the user's own, as a model."""
 
-import inspect
 import re
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from inspect import Parameter, signature
 from numbers import Real
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
-from numpy.linalg import norm
 
 from lsqkit import text
 from lsqkit.common import Array, FitError
@@ -26,7 +25,7 @@ from lsqkit.solvers.problem import Descent, Problem
 from lsqkit.solvers.rank import resolve
 from lsqkit.solvers.variable_projection import project
 
-from .base import Curve, Task
+from .base import OPEN, Curve, Task
 from .calling import TRUSTED, Caller
 from .frozen import frozen, watched
 from .nonlinear import Nonlinear
@@ -37,15 +36,13 @@ COSTLY = 50  # a function that runs more lines for each point solves something, 
 NEAR_ENOUGH = 1e-7  # the tolerance of a descent that sets out from the fit to much the same points
 NEAR_FOR_MANY = 1e-6  # at a million points, a thousandth of a standard error, which can spare a pass over them all
 SAME_VOLUME = 1e-6  # Jacobians whose determinants agree so well give the same estimates and standard errors
-PLACINGS = (
-    4 * np.arange(10) ** 2
-)  # guesses that show a formula's rank: mostly good ones, but the best may all be limits
+PLACINGS = 4 * np.arange(10) ** 2  # guesses that show a formula's rank: mostly good, but the best may all be limits
 FURTHER = 4  # a parameter runs off if the fit is no worse with it so many times as large, or as small
 BESIDE = 1e-5  # a parameter is at the edge of the formula's domain if a change by this share leaves it
 NO_WORSE = 1e-6  # a fit is no worse if its residuals grow by less than this share
 EDGE = "{} nears {:g}, the edge of what the formula allows"
-SMALLER = re.compile(r"^(bottom|low|min|floor)|_min$|^k_?el?$|elim", re.I)  # names that imply an order
-LARGER = re.compile(r"^(top|high|max|ceiling)|_max$|^k_?a$|absor", re.I)
+SMALLER = re.compile(r"(?i)^(bottom|low|min|floor)|_min$|^k_?el?$|elim")  # names that imply an order
+LARGER = re.compile(r"(?i)^(top|high|max|ceiling)|_max$|^k_?a$|absor")
 EXAMPLE = "as in lambda x, a, b: a * np.exp(b * x)"
 
 
@@ -56,9 +53,9 @@ class Function(Nonlinear):
     """
 
     def __init__(self, f: Callable[..., Any], columns: Callable[..., Any] | None = None):
-        arguments: list[inspect.Parameter] = []
+        arguments: list[Parameter] = []
         with suppress(TypeError, ValueError):  # a compiled function may not tell its signature
-            arguments += inspect.signature(f).parameters.values()
+            arguments += signature(f).parameters.values()
         if any(a.kind is a.VAR_POSITIONAL for a in arguments):
             raise FitError(f"A function with *args does not say how many parameters it has. Name each one, {EXAMPLE}.")
         del arguments[:1]
@@ -83,14 +80,14 @@ class Function(Nonlinear):
         in_place = map(named.pop, self.by_position)
         return self.f(x, *in_place, **named)
 
-    def fit(self, *arguments: Any, **options: Any) -> Curve:
-        with warnings.catch_warnings(action="ignore"):  # the search tries wild values, of which a function may complain
-            return super().fit(*arguments, **options)
+    def solve(self, task: Task) -> Curve:
+        with catch_warnings(action="ignore"):  # the search tries wild values, of which a function may complain
+            return super().solve(task)
 
     def search(self, task: Task) -> tuple[Problem, Array]:
         x, y, sigma, _, given, _ = task
         names = self.parameters
-        ends = [self.bounds.get(name, (-np.inf, np.inf)) for name in names]
+        ends = [self.bounds.get(name, OPEN) for name in names]
         box: Any = tuple(np.transpose(ends)) if self.bounds else None
         fixed = tuple(map(names.index, self.fixed))
         problem = Problem(x, y, sigma, fixed=fixed, bounds=box)
@@ -128,20 +125,19 @@ class Function(Nonlinear):
         return problem, p
 
     def polish(self, problem: Problem, p: Array, criterion: str) -> Descent:
-        """Many points are finished from a sample, with forward differences if those serve the sample as well."""
-        sample = fine(problem.sample(SAMPLE_ABOVE), p)
-        end = descend_by(criterion, sample, p)
-        if len(problem.x) <= SAMPLE_ABOVE:
-            return end
-        cheap = rough(sample)
-        (r,), _ = cheap.r_factors(cheap.jacobian, end.p)
-        _, volumes = np.linalg.slogdet([r, end.r])
-        if np.ptp(volumes) < SAME_VOLUME:
-            sample = cheap
-        return self.resume(sample.on(problem), end.p, criterion)
+        """Choose the Jacobian's steps, and descend, on a sample. Finish on all the points."""
+        if problem.jacobian is NotImplemented:  # or else this is a refit, and keeps them
+            sample = fine(problem.sample(SAMPLE_ABOVE), p)
+            end = descend_by(criterion, sample, p)
+            if len(problem.x) <= SAMPLE_ABOVE:
+                return end
+            p = end.p
+            cheap = rough(sample)  # forward differences may serve as well
+            (r,), _ = cheap.r_factors(cheap.jacobian, p)
+            _, volumes = np.linalg.slogdet([r, end.r])
+            problem = (cheap if np.ptp(volumes) < SAME_VOLUME else sample).on(problem)
 
-    def resume(self, problem: Problem, p: Array, criterion: str) -> Descent:
-        """Keep the Jacobian's steps. So near the minimum, a few plain steps usually finish, with no projection."""
+        # So near the minimum, a few plain steps usually finish, with no projection.
         if criterion == "squares":
             tolerance = NEAR_ENOUGH if len(problem.x) < 10 * SAMPLE_ABOVE else NEAR_FOR_MANY
             end = levenberg_marquardt(problem._replace(linear=()), p, 8, tolerance)
@@ -173,12 +169,12 @@ class Function(Nonlinear):
         few = end.problem.sample(SAMPLE)
         if not np.ptp(few.y):
             return "y does not vary, so it shows no shape. Hold a parameter with fixed=, or choose a simpler model."
-        no_worse = norm(few.residuals(end.p)) * (1 + NO_WORSE) + negligible(few)
+        no_worse = few.residual_norms(end.p) * (1 + NO_WORSE) + negligible(few)
         causes = []
         for j, name in enumerate(self.parameters):
             trials = end.p.repeat(5, axis=0)
             trials[:, j] *= 0, 1 - BESIDE, 1 + BESIDE, FURTHER, 1 / FURTHER
-            at_zero, *beside = norm(few.residuals(trials[:3]), axis=1)
+            at_zero, *beside = few.residual_norms(trials[:3])
             held = rough(few.holding(j))
             larger, smaller = (levenberg_marquardt(held, p, 100).residual_norm <= no_worse for p in trials[3:, None])
             if np.isnan(beside).any():
@@ -206,7 +202,7 @@ def _rank(problem: Problem, p: Array) -> int:
     return root.shape[1]
 
 
-def _is_fitted(argument: inspect.Parameter) -> bool:
+def _is_fitted(argument: Parameter) -> bool:
     if argument.default is argument.empty:
         return argument.kind is not argument.VAR_KEYWORD
     number = isinstance(argument.default, Real) and not isinstance(argument.default, bool)

@@ -1,12 +1,11 @@
 """Polynomials: the line, and sums of powers of x."""
 
-from collections.abc import Iterable
 from functools import partial
 from numbers import Integral
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Values
+from lsqkit.common import FitError, Values
 from lsqkit.solvers.precision.powers import Powers
 from lsqkit.solvers.qr import DependentTerms
 
@@ -21,16 +20,9 @@ class Polynomial(Sum):
     """It is solved in powers of x about the middle of the data, and reported in powers of x itself."""
 
     def __init__(self, name: str, exponents: dict[str, int]):
-        self.name = name
-        self.parameters = tuple(exponents)
-        self.exponents = list(exponents.values())
-
-    def terms(self, x: Array) -> Array:
-        return x ** np.c_[self.exponents]
-
-    def formula(self, c: Iterable[float], x: str = "x") -> str:
-        powers = [{0: "", 1: f"*{x}"}.get(k, f"*{x}**{k}") for k in self.exponents]
-        return " + ".join(f"{value}{power}" for value, power in zip(c, powers))
+        self.exponents = [*exponents.values()]
+        terms = {parameter: partial(pow, exp=k) for parameter, k in exponents.items()}
+        super().__init__(name, terms, [{0: "", 1: "*x"}.get(k, f"*x**{k}") for k in self.exponents])
 
     def solve_holding(self, held: Values, task: Task) -> Curve:
         order = self.exponents
@@ -54,7 +46,7 @@ class Polynomial(Sum):
             value=partial(powers.value, c),
             params=dict(zip(self.parameters, values)),
             size=len(c),
-            formulas=(self.formula(values), self.formula(centred, shifted(powers.centre))),
+            formulas=(self.formula(values), self.formula(centred).replace("x", shifted(powers.centre))),
             factor=factor.take(order, axis=0),
             modes=lambda x: solution.root.T @ powers.terms(x),
             residual_norm=solution.residual_norm,

@@ -12,7 +12,7 @@ from itertools import compress
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError
+from lsqkit.common import Array, FitError, Names
 from lsqkit.solvers.bounds import on_bounds
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, TOLERANCE
 from lsqkit.solvers.multistart.residuals import negligible
@@ -34,10 +34,6 @@ class Nonlinear(Model):
         """Descend to the minimum, on all the points."""
         raise NotImplementedError
 
-    def resume(self, problem: Problem, p: Array, criterion: str) -> Descent:
-        """Descend from the optimum for much the same points."""
-        return self.polish(problem, p, criterion)
-
     def report(self, curve: Curve, end: Descent) -> Curve:
         """Turn a curve in the problem's parameters into one in the user's."""
         raise NotImplementedError
@@ -57,7 +53,7 @@ class Nonlinear(Model):
         near = task.near
         if near and near.optimum:
             problem = near.optimum.problem.on(task)
-            curve = self._curve(self.resume(problem, near.optimum.p, criterion), criterion)
+            curve = self._curve(self.polish(problem, near.optimum.p, criterion), criterion)
             if curve and curve.size == near.size:
                 return curve
             task = task._replace(start=near.params)
@@ -109,7 +105,7 @@ class Nonlinear(Model):
         factor[undetermined] = np.nan
         return curve._replace(factor=factor, warnings=(*curve.warnings, warning))
 
-    def _named(self, marks: Array) -> tuple[str, ...]:
+    def _named(self, marks: Array) -> Names:
         return tuple(compress(self.parameters, marks))
 
     def _equal_answers(self, end: Descent, others: Iterable[Descent]) -> Iterator[str]:
@@ -134,7 +130,7 @@ def _stranded(end: Descent, root: Array) -> bool:
     promise = math.hypot(*moves)
     if promise <= ROUGHLY * norm:
         return False
-    size = np.linalg.norm(problem.weigh(problem.y))
+    size = problem.y_norm()
     step = root @ moves
     settled = abs(end.r[:, :-1] * step).max() <= ROUGHLY * size  # or it moves parameters far, and they cancel
     if promise <= (TOLERANCE * settled + 10 * problem.rounding_error) * size:

@@ -1,15 +1,11 @@
 """Multiple regression: an intercept, and a term for each predictor, indicator and product. Lesson 12 teaches it."""
 
-from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from operator import mul
-from typing import Any
-
-import numpy as np
 
 from lsqkit import text
-from lsqkit.common import Array, FitError, Values
+from lsqkit.common import Array, FitError, Values, thinned
 from lsqkit.points import Points
 from lsqkit.tables.table import find_column
 
@@ -20,29 +16,26 @@ Factor = tuple[str, int, int | None]  # a name, a column of x, and the level tha
 
 
 class Regression(Sum):
-    def __init__(self, terms: Sequence[Sequence[Any]], points: Points):
+    def __init__(self, terms: list[list], points: Points):
         """Each of the `terms` lists the predictors that are multiplied in it."""
-        self.name = text.listing((":".join(map(str, term)) for term in terms), joint=" + ") or "mean"
-        self.products: list[tuple[Factor, ...]] = []
+        functions: dict = {"intercept": 1}
         for term in terms:
-            self.products += product(*(_factors(str(name), points) for name in term))
-        self.parameters = ("intercept", *(":".join(name for name, _, _ in factors) for factors in self.products))
-        for name in self.parameters:
-            if self.parameters.count(name) > 1:
-                raise FitError(f"The term {name} comes twice. Give each once; the intercept is always there.")
-
-    def terms(self, x: Array) -> Array:
-        rows = [np.ones(len(x))]
-        for factors in self.products:
-            columns = (x[:, j] if level is None else x[:, j] == level for _, j, level in factors)
-            rows.append(reduce(mul, columns))
-        return np.array(rows)
+            for factors in product(*(_factors(str(name), points) for name in term)):
+                name = ":".join(label for label, _, _ in factors)
+                if name in functions:
+                    raise FitError(f"The term {name} comes twice. Give each once; the intercept is always there.")
+                functions[name] = partial(_multiplied, factors)
+        super().__init__(text.listing((":".join(map(str, term)) for term in terms), joint=" + ") or "mean", functions)
 
     def centres(self, x: Array, held: Values) -> Array:
         """Centred terms are far from parallel to the constant, so they lose fewer digits."""
-        means = self.terms(x[:: 1 + len(x) // SAMPLE]).mean(axis=1)
+        means = self.terms(thinned(x, SAMPLE)).mean(axis=1)
         means[[name == "intercept" or name in held or "intercept" in held for name in self.parameters]] = 0
         return means
+
+
+def _multiplied(factors: tuple, x: Array) -> Array:
+    return reduce(mul, (x[:, j] if level is None else x[:, j] == level for _, j, level in factors))
 
 
 def _factors(name: str, points: Points) -> list[Factor]:

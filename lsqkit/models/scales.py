@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, Pair
 from lsqkit.points import LARGEST
 
 
@@ -29,7 +29,7 @@ class Scale(NamedTuple):
             return -1 / u  # this one has a second branch
         return (np.maximum(u, 0) if self.power > 0 else np.where(u > 0, np.nan, -u)) ** (1 / self.power)
 
-    def back_interval(self, u: Array, half_width: Array) -> tuple[Array, Array]:
+    def back_interval(self, u: Array, half_width: Array) -> Pair:
         """Map the ends of u ± half_width back. An end past a pole is infinite."""
         low, high = self.back(u - half_width), self.back(u + half_width)
         if self.power >= 0:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array, Map
+from lsqkit.common import Array, Map, Names, thinned
 
 from .base import shifted
 
@@ -59,7 +59,7 @@ class Shape:
         """The user's parameters for the same curve."""
         raise NotImplementedError
 
-    def centred(self, *p: float) -> tuple[str, ...]:
+    def centred(self, *p: float) -> Names:
         """The curve as Python that works however far x is from 0, if the plain formula may not."""
         return ()
 
@@ -88,7 +88,7 @@ class Exponential(Shape):
         b = p[1] / self.width
         return [p[0] * np.sign(self.height) * np.exp(np.log(abs(self.height)) - b * self.centre), b]
 
-    def centred(self, *p: float) -> tuple[str, ...]:
+    def centred(self, *p: float) -> Names:
         return (f"{self.height * p[0]}*np.exp({p[1] / self.width}*{shifted(self.centre, self.u_code)})",)
 
 
@@ -117,7 +117,7 @@ class FixedRateLogistic(Shape):
     def parameters(self, *p: Any) -> list[Any]:
         return [p[0] / self.height, p[1] * np.exp(self.centre) / self.height]
 
-    def centred(self, *p: float) -> tuple[str, ...]:
+    def centred(self, *p: float) -> Names:
         return (f"1/({p[0] / self.height} + {p[1] / self.height}*np.exp(-{shifted(self.centre)}))",)
 
 
@@ -134,7 +134,7 @@ class Logistic(Shape):
 
     def grid(self, x: Array) -> Grid:
         span = np.ptp(x)
-        among = np.sort(x)[:: 1 + len(x) // 16]
+        among = thinned(np.sort(x), 16)
         places = np.append(among, x.min() + span * np.linspace(-0.5, 1.5, 21))
         centres, widths = np.meshgrid(places, span / RATES[10:-9:3])
         return centres.ravel(), widths.ravel(), np.ones((centres.size, 3))

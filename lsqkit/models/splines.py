@@ -32,11 +32,9 @@ class Interpolant(Model):
     def check(self, points: Points) -> None:
         self.need_distinct(points, self.fewest)
         points = points.in_order()
-        clashes = np.flatnonzero((np.diff(points.x) == 0) & (np.diff(points.y) != 0))
-        if len(clashes):
-            i = int(clashes[0])
+        for i in np.flatnonzero((np.diff(points.x) == 0) & (np.diff(points.y) != 0)).tolist():
             raise FitError(
-                f"The {self.name} cannot pass through every point: {points.x_name} = {points.show_x(points.x[i])} is "
+                f"The {self.name} cannot pass through every point: {points.show(points.x[i])} is "
                 f"repeated, with {points.describe('y', i)} and {points.describe('y', i + 1)}. Average the repeats, or "
                 "fit models.smoothing_spline(), which allows them."
             )
@@ -76,18 +74,6 @@ def _products(factors: Array) -> tuple[Array, Array]:
     fractions, exponents = np.frexp(np.where(factors == 0, 1, factors))
     fraction, exponent = np.frexp(fractions.prod(axis=1))
     return fraction, exponent + exponents.sum(axis=1)
-
-
-def _natural_slopes(knots: Array, y: Array) -> Array:
-    """The slopes that make the curvature continuous, and zero at both ends."""
-    from scipy.linalg import solveh_banded
-
-    stiffness = np.ptp(knots) / np.diff(knots)
-    bands = [np.append(0, stiffness), np.convolve(stiffness, [2, 2])]
-    loads = np.convolve(np.diff(y) * stiffness * stiffness, [3, 3])
-    if not np.isfinite(loads).all():
-        raise FitError("Two x are too close for a spline to pass through both. Fit models.smoothing_spline().")
-    return solveh_banded(bands, loads)
 
 
 def _cubics(knots: Array, heights: Array, slopes: Array) -> Map:
@@ -179,10 +165,18 @@ class Spline(Interpolant, SmoothingSpline):
     fewest = 2
 
     def solve(self, task: Task) -> Curve:
+        from scipy.linalg import solveh_banded
+
         knots, first = np.unique(task.x, return_index=True)
         y = task.y[first]
-        value = _cubics(knots, y, _natural_slopes(knots, y))
-        return Curve(value, {}, len(knots), leave_one_out=partial(_leave_one_out, task._replace(sigma=None), 0))
+        stiffness = np.ptp(knots) / np.diff(knots)
+        bands = [np.append(0, stiffness), np.convolve(stiffness, [2, 2])]
+        loads = np.convolve(np.diff(y) * stiffness * stiffness, [3, 3])
+        if not np.isfinite(loads).all():
+            raise FitError("Two x are too close for a spline to pass through both. Fit models.smoothing_spline().")
+        slopes = solveh_banded(bands, loads)  # those that make the curvature continuous, and zero at both ends
+        left_out = partial(_leave_one_out, Task(task.x, task.y), 0)
+        return Curve(_cubics(knots, y, slopes), {}, len(knots), leave_one_out=left_out)
 
 
 def smoothing_spline(penalty: float | None = None) -> Model:
@@ -191,10 +185,10 @@ def smoothing_spline(penalty: float | None = None) -> Model:
     A penalty of 0 interpolates, and a huge one gives the least-squares line. With none given, it is chosen by
     generalised cross-validation over the distinct x; points that share an x count as their weighted mean.
     """
-    if isinstance(penalty, bool) or not (penalty is None or (isinstance(penalty, Real) and 0 <= penalty < math.inf)):
-        raise FitError(f"A penalty is a finite number, 0 or more, not {penalty!r}. Leave it out to have it chosen.")
     if penalty is None:
         return SmoothingSpline("smoothing_spline()", None)
+    if isinstance(penalty, bool) or not (isinstance(penalty, Real) and 0 <= penalty < math.inf):
+        raise FitError(f"A penalty is a finite number, 0 or more, not {penalty!r}. Leave it out to have it chosen.")
     return SmoothingSpline(f"smoothing_spline({float(penalty):g})", float(penalty))
 
 

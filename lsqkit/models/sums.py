@@ -1,13 +1,13 @@
 """Any sum of fixed terms, with coefficients that may be fixed or bounded. `basis` takes the terms from the user."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Real
 
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import EPSILON, Array, FitError, Map, Values
+from lsqkit.common import EPSILON, Array, FitError, Values
 from lsqkit.points import Points
 from lsqkit.solvers.linear import solve_linear
 from lsqkit.solvers.precision import double
@@ -18,7 +18,7 @@ from .frozen import frozen
 
 NUDGE = 1e-12  # a relative change in x that is well above rounding, and far below any real feature of a term
 SAME = 1e-9  # values that agree to this share are the same, but for rounding
-Term = Map | float
+Term = Callable | float
 
 
 class Sum(Model):
@@ -26,13 +26,28 @@ class Sum(Model):
 
     linear = True
 
+    def __init__(self, name: str, terms: Mapping[str, Term], codes: Sequence = ()):
+        """If the curve can be written as Python, `codes` holds what follows each coefficient there."""
+        self.name = name
+        self.parameters = tuple(terms)
+        self.functions = [*terms.values()]
+        self.codes = codes
+
     def terms(self, x: Array) -> Array:
         """A new array, with a row for each term and a column for each point."""
-        raise NotImplementedError
+        rows = np.empty((len(self.functions), len(x)))
+        for row, name, term in zip(rows, self.parameters, self.functions):
+            try:
+                np.copyto(row, term(x) if callable(term) else term)
+            except (TypeError, ValueError, IndexError) as error:
+                raise FitError(
+                    f"The term {name} must turn an array of x into one real number for each ({error}). "
+                    "Write it with NumPy: np.sqrt for math.sqrt, and np.where for an if."
+                ) from error
+        return rows
 
     def formula(self, c: Iterable[float]) -> str:
-        """The curve as Python, if it can be written."""
-        return ""
+        return " + ".join(f"{value}{code}" for value, code in zip(c, self.codes))
 
     def centres(self, x: Array, held: Values) -> Array:
         """What to take off each term while solving. The first term, a constant, makes up for it."""
@@ -67,10 +82,11 @@ class Sum(Model):
             return rows
 
         problem = LinearProblem(
-            terms=lambda block: centred(x[block])[free if held else slice(None)],
-            y=y,
-            sigma=sigma,
-            exact=lambda block: double.add(self.terms(x[block])[free], -centres[free, None]),
+            lambda x: centred(x)[free if held else slice(None)],
+            x,
+            y,
+            sigma,
+            exact=lambda x: double.add(self.terms(x)[free], -centres[free, None]),
             noise=self.rounding(x, centres)[free] * len(x) ** 0.5 / (1 if sigma is None else np.median(sigma)),
         )
         try:
@@ -87,18 +103,17 @@ class Sum(Model):
         uncentre = np.eye(len(high))
         uncentre[0] -= centres
         c = np.add(*double.combine((high, low), (uncentre.T, 0))).tolist()
-        formula = self.formula(c)
         return Curve(
             value=partial(in_blocks, lambda x: high @ centred(x)),
             params=dict(zip(self.parameters, c)),
             size=len(free),
-            formulas=(formula,) if formula else (),
+            formulas=(self.formula(c),) if self.codes else (),
             factor=uncentre @ root,
             modes=lambda x: root.T @ centred(x),
             residual_norm=residual_norm,
         )
 
-    def _binding(self, curve: Curve, criterion: str) -> dict[str, float]:
+    def _binding(self, curve: Curve, criterion: str) -> Values:
         """The bounds on which the best curve rests, given the best curve without them."""
         limits = self.bounds.items()
         nearest = {name: min(max(curve.params[name], low), high) for name, (low, high) in limits}
@@ -123,27 +138,6 @@ class Sum(Model):
 class Basis(Sum):
     """Terms that are functions of x, or numbers."""
 
-    def __init__(self, name: str, terms: Mapping[str, Term]):
-        self.name = name
-        self.parameters = tuple(terms)
-        self.functions = [frozen(term) for term in terms.values()]
-
-    def formula(self, c: Iterable[float]) -> str:
-        codes = list(map(_code, self.functions))
-        return "" if None in codes else " + ".join(f"{value}{code}" for value, code in zip(c, codes))
-
-    def terms(self, x: Array) -> Array:
-        rows = np.empty((len(self.functions), len(x)))
-        for row, name, term in zip(rows, self.parameters, self.functions):
-            try:
-                np.copyto(row, term(x) if callable(term) else term)
-            except (TypeError, ValueError, IndexError) as error:
-                raise FitError(
-                    f"The term {name} must turn an array of x into one real number for each ({error}). "
-                    "Write it with NumPy: np.sqrt for math.sqrt, and np.where for an if."
-                ) from error
-        return rows
-
     def rounding(self, x: Array, centres: Array) -> Array:
         """How far the last digit of x moves each term. That is all there is to sin(πx) at whole x."""
         change = np.nan_to_num(self.terms(x * (1 + NUDGE)) - self.terms(x), posinf=0, neginf=0)
@@ -162,10 +156,8 @@ class Basis(Sum):
                 )
 
     def spans_constant(self, x: Array) -> bool:
-        if not super().spans_constant(x):
-            return False
-        ones = LinearProblem(lambda block: self.terms(x[block]), np.ones(len(x)))
-        return solve_linear(ones).residual_norm < SAME * len(x) ** 0.5
+        ones = LinearProblem(self.terms, x, np.ones(len(x)))
+        return super().spans_constant(x) and solve_linear(ones).residual_norm < SAME * len(x) ** 0.5
 
 
 def _code(term: Term) -> str | None:
@@ -182,7 +174,9 @@ def basis(**terms: Term) -> Model:
     """A sum of given terms, each a function of x or a number: `basis(a=np.square, b=1)` is ax² + b."""
     if not terms or not all(callable(term) or isinstance(term, Real) for term in terms.values()):
         raise FitError("Give basis named terms, each a function or a number, such as basis(a=np.square, b=1).")
-    return Basis(f"basis({', '.join(terms)})", terms)
+    codes = [*map(_code, terms.values())]
+    kept = {name: frozen(term) for name, term in terms.items()}
+    return Basis(f"basis({', '.join(terms)})", kept, () if None in codes else codes)
 
 
-proportional = Basis("proportional", {"k": np.positive})
+proportional = Basis("proportional", {"k": np.positive}, ["*x"])

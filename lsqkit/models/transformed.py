@@ -11,8 +11,8 @@ from lsqkit.common import Array, FitError, Map
 from lsqkit.points import Points
 from lsqkit.variables import Variable
 
-from .base import Curve, Model, Task, converted, require
-from .constrained import OPEN, constrain
+from .base import OPEN, Curve, Model, Task, converted, require
+from .constrained import constrain
 from .curved import BuiltIn
 from .linear import Polynomial, line
 from .scales import Scale
@@ -24,7 +24,7 @@ class Transformed(Model):
     """A line in u(x), on some scale of y."""
 
     linear = True
-    parameters: tuple[str, ...] = ("slope", "intercept")
+    parameters = line.parameters
 
     def __init__(self, name: str, u: Map, u_code: str, scale: Scale, remedy: str):
         self.name = name
@@ -46,7 +46,9 @@ class Transformed(Model):
             slope = self.scale.slope(points.y)
             require(np.isfinite(slope) & (slope > 0), points, "y", "carry over the error bar of", self.remedy)
         if not self.scale.in_range(points.y):
-            raise FitError(f"{self.scale.label(points.y_name)} is too large or too small to square. Use another unit.")
+            raise FitError(
+                f"{self.scale.label(points.response.name)} is too large or too small to square. Use another unit."
+            )
         super().check(points._replace(x=u, predictors=(Variable(u_name),)))
 
     def line(self) -> Model:

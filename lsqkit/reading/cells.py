@@ -1,6 +1,7 @@
-"""What one cell holds: a number, a date, a time, a gap or text."""
+"""Cells, from whatever kind of file: a `Grid` of them, and what each holds (a number, date, time, gap or text)."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -8,6 +9,8 @@ from typing import Any
 
 Cell = str | float  # only a workbook has floats
 
+MOST_CELLS = 20_000_000  # up to two gigabytes while they are read
+MOST_COLUMNS = 16_384  # as in Excel
 HOUR = 3600
 DAY = 24 * HOUR
 MOST_DAYS_KEPT = 50_000  # in a cache, since a logger or an archive writes each day many times
@@ -17,10 +20,10 @@ VALUES = {"number", "reading", "date", "time"}  # a reading is a number behind a
 # Full-width characters, typographic dashes and unbreakable spaces, as their plain forms.
 PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–—’\xa0\u202f\u2009", "---'   ")
 SPREADSHEET_ERROR = r"#n/a|#nv|#[a-z/0]+[!?]|err:\d+"
-GAP = re.compile(
-    rf"|-+|\*+|\.+|\?|n/?a|n\.[ad]\.|[-+]?nan|nat|null|none|missing|<na>|{SPREADSHEET_ERROR}"
-    r"|(?-i:MM)|.*[:=] *nan.?.?.?",  # as NOAA's buoys and as a failed sensor write it
-    re.I,
+COMMENT = rf"(?i:(?!{SPREADSHEET_ERROR}))(#+|%+|//) *"
+GAP = (
+    rf"(?i)|-+|\*+|\.+|\?|n/?a|n\.[ad]\.|[-+]?nan|nat|null|none|missing|<na>|{SPREADSHEET_ERROR}"
+    r"|(?-i:MM)|.*[:=] *nan.?.?.?"  # as NOAA's buoys and as a failed sensor write it
 )
 UNIT = (
     r"(?:[pnµμumcdhkMG]?(?:[smgAVWJNKLlΩCFTH]|Hz|Pa|eV|mol|bar|rad|[oO]hms?)"  # SI
@@ -30,11 +33,11 @@ UNIT = (
     r")(?:\^?-?\d|[⁻¹²³]+)?"  # perhaps to a power
 )
 LABEL = r"[^\W\d][\w./]*(?: (?![\d.])[\w./]+){0,2}(?: ?[(\[][^)\]]{1,9}[)\]])? ?[:=] *"
-LABELLED = re.compile(rf"^((?:{LABEL})?)")
-SYMBOL = re.compile(rf"( ?[$€£¥￥₹‰] *|^% *|(?<=\d) ?{UNIT}(?:/{UNIT})?$|$)")
-CODE = re.compile(r"\d[A-Z]|\d+[ABD-Z]")  # 2C and 12A are more often names than measurements, unlike 21C
-TIMES_TEN = re.compile(r"(?<=\d) ?[x×*] ?10\^")
-ACCOUNTANTS_MINUS = re.compile(r"^\((.*)\)$|^([\d.,]*[.,]\d+)-$")  # (3.50) or 3.50-; but "1990-" is a span of years
+LABELLED = rf"^((?:{LABEL})?)"
+SYMBOL = rf"( ?[$€£¥￥₹‰] *|^% *|(?<=\d) ?{UNIT}(?:/{UNIT})?$|$)"
+CODE = r"\d[A-Z]|\d+[ABD-Z]"  # 2C and 12A are more often names than measurements, unlike 21C
+TIMES_TEN = r"(?<=\d) ?[x×*] ?10\^"
+ACCOUNTANTS_MINUS = r"^\((.*)\)$|^([\d.,]*[.,]\d+)-$"  # (3.50) or 3.50-; but "1990-" is a span of years
 EXPONENT = r"(?:e[-+]?\d+|d[-+]\d+)?"
 NUMBERS = {  # by decimal mark. The other mark, a space or a tick may set off thousands, or India's lakhs
     ".": rf"(?i)[-+]?(([1-9]\d?\d?((,\d\d)*[, ']\d\d\d)+|\d+)(\.\d*)?|\.\d+){EXPONENT}|[-+]?inf(inity)?",
@@ -46,13 +49,38 @@ MONTH = (
     "|nov(?:ember)?|dec(?:ember)?"
 )
 PART = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{MONTH})"
-DATE = re.compile(
+DATE = (
     rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{PART}[-/. 年] ?{PART}[-/., 月]+\d+日?"
     rf"|\d{{4}}([-/]\d\d|年\d+月)|({MONTH})[- ]\d{{4}}"  # a month alone
 )
 NAMED_FORMS = ("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y", "%b %Y", "%Y %b %d")  # of a day that names its month
-CLOCK_AND_ZONE = re.compile(r"[t ,]+(\d\d?:[\d:]+(?:[.,]\d+)?(?: ?[ap]m)?) ?(?:z|utc|gmt|([-+][\d:]+))?$|$")
-CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?")
+CLOCK_AND_ZONE = r"[t ,]+(\d\d?:[\d:]+(?:[.,]\d+)?(?: ?[ap]m)?) ?(?:z|utc|gmt|([-+][\d:]+))?$|$"
+CLOCK = r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?"
+
+
+class Grid:
+    """The `rows` that are not blank, by their numbers. These count from 1, as the user does.
+
+    A workbook has no `separator`, and a space stands for any run of white space. The rows of data are `quoted` if
+    they open with a quotation mark.
+    """
+
+    def __init__(self, rows: Iterable[Iterable[Cell]], separator: str = "", quoted: bool = False):
+        self.rows = {number: row for number, row in enumerate(map(tuple, rows), 1) if row.count("") < len(row)}
+        self.separator = separator
+        self.quoted = quoted
+
+    def line(self, number: int) -> str:
+        """A row, to be quoted in a message."""
+        return (self.separator.strip() or " ").join(filter(None, map(as_text, self.rows[number])))[:200]
+
+
+def check_extent(height: int, width: int) -> None:
+    if height * width > MOST_CELLS or width > MOST_COLUMNS:
+        raise ValueError(
+            f"The data span {height:,} rows and {width:,} columns, and the limit is {MOST_CELLS:,} cells in "
+            f"{MOST_COLUMNS:,} columns. Delete any stray cells far from the table, or split the file."
+        )
 
 
 def plain(cell: Cell) -> str:
@@ -65,10 +93,10 @@ def as_text(cell: Cell) -> str:
 
 def split_number(cell: str) -> tuple[str, str, str]:
     """The label, the number, and its unit or currency. The number has e for ×10^, and − for an accountant's minus."""
-    _, label, rest = LABELLED.split(plain(cell))
-    before, symbol, after = SYMBOL.split(rest, 1)
-    number = TIMES_TEN.sub("e", before + after)
-    return label.strip(" :="), ACCOUNTANTS_MINUS.sub(r"-\1\2", number), symbol.strip()
+    _, label, rest = re.split(LABELLED, plain(cell))
+    before, symbol, after = re.split(SYMBOL, rest, maxsplit=1)
+    number = re.sub(TIMES_TEN, "e", before + after)
+    return label.strip(" :="), re.sub(ACCOUNTANTS_MINUS, r"-\1\2", number), symbol.strip()
 
 
 def decimal_marks(cell: str) -> str:
@@ -79,13 +107,13 @@ def decimal_marks(cell: str) -> str:
 
 def split_date(cell: Cell) -> list[str]:
     """The day, the time and the offset from UTC. The last two may be None."""
-    return CLOCK_AND_ZONE.split(plain(cell).lower())[:3]
+    return re.split(CLOCK_AND_ZONE, plain(cell).lower())[:3]
 
 
 @lru_cache(MOST_DAYS_KEPT)
 def iso_day(day: str, order: str) -> str:
     """A day as ISO writes it, or else "". The `order`, such as "%d %m", serves if the day does not show its own."""
-    if DATE.fullmatch(day):
+    if re.fullmatch(DATE, day):
         parts = " ".join(re.findall(rf"\d+|(?={MONTH})...", day))
         for form in NAMED_FORMS if re.search(MONTH, day) else (f"{order} %Y", f"{order} %y", "%Y %m %d", "%Y %m"):
             with suppress(ValueError):
@@ -105,7 +133,7 @@ def to_date(cell: Cell, order: str) -> datetime:
 
 def to_seconds(clock: Cell) -> float:
     """Read h:mm:ss, h:mm or a stopwatch's m:ss.s, with or without AM or PM."""
-    if not (match := CLOCK.fullmatch(plain(clock).lower())):
+    if not (match := re.fullmatch(CLOCK, plain(clock).lower())):
         raise ValueError(clock)
     days, hours, minutes, seconds, fraction, half = match.groups("")
     if fraction and not seconds:
@@ -119,11 +147,11 @@ def kind(cell: Cell) -> str:
     """One of the VALUES, or "gap", or "text"."""
     if isinstance(cell, float):
         return "number"
-    if GAP.fullmatch(plain(cell)):
+    if re.fullmatch(GAP, plain(cell)):
         return "gap"
-    if decimal_marks(cell) and not CODE.fullmatch(cell):
+    if decimal_marks(cell) and not re.fullmatch(CODE, cell):
         return "reading" if split_number(cell)[0] else "number"
-    if CLOCK.fullmatch(plain(cell).lower()):
+    if re.fullmatch(CLOCK, plain(cell).lower()):
         return "time"
     return "date" if any(iso_day(split_date(cell)[0], order) for order in ORDERS) else "text"
 

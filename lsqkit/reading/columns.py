@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Progress
+from lsqkit.common import Array, counted
 
 from .cells import (
     DAY,
@@ -36,22 +36,21 @@ MOST_STEPS_BACK = 0.01  # the share of steps that may go backwards in what is st
 
 EITHER_MARK = re.compile(r"[-+]?[1-9]\d?\d?[.,]\d\d\d")
 NEARLY_A_NUMBER = re.compile(r"[<>≤≥~≈] ?-?[\d.,]+|-?[\d.,]+ ?(±|\+/?-).*|\d+/\d+")  # <0.1, 2.5±0.1, 1/2
-BRACKETS = re.compile(r"^[(\[](.*)[)\]]$|^-$")  # round a unit; or a dash for none
-NUMERIC_DAY = re.compile(r"\n(\d\d?[-/.]\d\d?[-/.]\d+)")
-ISO_LINES = re.compile(r"(?:\n\d\d\d\d-\d\d-\d\d(?:[T ][\d:.]{5,18})?)*+")
+BRACKETS = r"^[(\[](.*)[)\]]$|^-$"  # round a unit; or a dash for none
+NUMERIC_DAY = r"\n(\d\d?[-/.]\d\d?[-/.]\d+)"
+ISO_LINES = r"(?:\n\d\d\d\d-\d\d-\d\d(?:[T ][\d:.]{5,18})?)*+"
 DILUTION = re.compile(r"1:(\d0|16|25|32)")
 
 
 class Column:
     """The cells under one name. Their `kind`, decimal `mark` and date order are decided by all of them together."""
 
-    def __init__(self, layout: Layout, index: int, progress: Progress):
+    def __init__(self, layout: Layout, index: int):
         name, unit, usual, *cells = layout.columns[index]
         self.cells = np.array(cells, object)
-        self.unit = BRACKETS.sub(r"\1", str(unit))
+        self.unit = re.sub(BRACKETS, r"\1", str(unit))
         self.layout = layout
         self.index = index
-        self.progress = progress
         self.sample = spread([cell for cell in cells if cell != ""])
         self.gaps = ["", *layout.missing, *{cell for cell in self.sample if kind(cell) == "gap"}]
         values = list(filter(is_value, self.sample))
@@ -93,7 +92,7 @@ class Column:
             'Pass decimal="," or decimal="." to say which the file uses for decimals.'
         )
 
-    def values(self, dayfirst: bool | None) -> np.ndarray:
+    def values(self, dayfirst: bool | None) -> Array:
         """The array. This also sets `unit`, and adds to the layout's notes, if the cells call for it."""
         if self.cells.dtype == float:  # NumPy has read them
             return self.cells
@@ -106,19 +105,18 @@ class Column:
         words = list(map(as_text, self.cells))
         return np.array(words, str if max(map(len, words)) < LONGEST_PADDED else object)
 
-    def _converted(self, dtype: str, one: Callable[[Any], Any], many: Callable[[Any], Any]) -> np.ndarray:
+    def _converted(self, dtype: str, one: Callable, many: Callable) -> Array:
         """Give each block, less its gaps, to `many`, which is quick but fussy. If it objects, give each to `one`."""
         values = np.full(len(self.cells), None, dtype)  # NaN or NaT
         filled = np.flatnonzero(~np.isin(self.cells, self.gaps))
-        for block in np.array_split(filled, len(filled) // BLOCK + 1):
-            self.progress.tick()
+        for block in counted(np.array_split(filled, len(filled) // BLOCK + 1), f"Reading {self.name!r}, blocks"):
             try:
                 values[block] = many(self.cells[block].tolist())
             except (ValueError, TypeError):
                 values[block] = [self._checked(one, place) for place in block]
         return values
 
-    def _checked(self, convert: Callable[[Any], Any], place: int) -> Any:
+    def _checked(self, convert: Callable, place: int) -> Any:
         cell = self.cells[place]
         with suppress(ValueError, TypeError, OverflowError):
             return convert(cell)
@@ -130,7 +128,7 @@ class Column:
                 f"if that row holds the column names, pass header={row}."
             )
 
-    def _numbers(self, mark: str) -> np.ndarray:
+    def _numbers(self, mark: str) -> Array:
         affixes = self.affixes
         self.unit = affixes[1] or self.unit
         other = ".,".replace(mark, "")
@@ -144,7 +142,7 @@ class Column:
                 raise ValueError(cell)
             return float(number.translate(python_spelling))
 
-        def many(block: list[str]) -> np.ndarray:
+        def many(block: list[str]) -> Array:
             joined = "\0".join(block)
             if any(affixes) or other in joined or "_" in joined:  # Python reads 1_1 as 11
                 raise ValueError("These are not plain numbers.")
@@ -152,7 +150,7 @@ class Column:
 
         return self._converted("f8", one, many)
 
-    def _times(self) -> np.ndarray:
+    def _times(self) -> Array:
         """Seconds, counting on past midnight. But 1:30 becomes 1.5, which is right for hours and for minutes."""
         short = [cell for cell in self.written if re.fullmatch(r"\d+:\d\d", cell)]
         if short and short != self.written:
@@ -173,11 +171,11 @@ class Column:
             self.layout.notes.append(f"The clock in {self.name!r} starts again, but the times count on.")
         return times / HOUR if short else times
 
-    def _dates(self, order: str) -> np.ndarray:
-        def many(block: list[str]) -> np.ndarray:
+    def _dates(self, order: str) -> Array:
+        def many(block: list[str]) -> Array:
             lines = "\n".join(["", *block]).replace("Z", "")
-            lines = NUMERIC_DAY.sub(lambda day: "\n" + iso_day(day[1], order), lines)
-            if not ISO_LINES.fullmatch(lines):
+            lines = re.sub(NUMERIC_DAY, lambda day: "\n" + iso_day(day[1], order), lines)
+            if not re.fullmatch(ISO_LINES, lines):
                 raise ValueError("These are not ISO dates.")
             return np.array(lines.split("\n")[1:], "M8[us]")
 

@@ -10,25 +10,24 @@ from statistics import mode
 import chardet
 import numpy as np
 
-from lsqkit.common import Progress
+from lsqkit.common import counted
 
-from .cells import LABEL, UNIT, is_value, kind, spread
-from .grids import COMMENT, Grid, check_extent
+from .cells import COMMENT, LABEL, UNIT, Grid, check_extent, is_value, kind, spread
 
-Swaps = list[tuple[str, str]]  # old text and new
 Model = list[re.Match[str]]  # the cells of a full line of data, and their places
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 LONGEST_SAMPLE = 100_000  # characters of one line: enough to count the widest table's columns
 LONGEST_SCORED = 500  # characters of one line: enough to show its separator
 OPENING = 20_000  # characters at the top, which show a file's habits
+READING = "Reading blocks of the file"
 CLEAN_ROW_BONUS = 4  # a line of nothing but values is this much better evidence than one with some
 
-OTHER_FORMAT = re.compile(r'\s*(\[?\s*\{\s*"|\{\\rtf|<\?xml|<html|<!doctype)', re.I)  # JSON, RTF, XML and HTML
-BLANK_OR_COMMENT = re.compile(rf"\s*$|(?!#\d){COMMENT.pattern}", re.I)  # but "#1" is a label
-PIECE = re.compile(r"(?s:.{1,10000}).*\n?")  # some text, to the end of a line. All lines at once would fill the memory
+OTHER_FORMAT = r'(?i)\s*(\[?\s*\{\s*"|\{\\rtf|<\?xml|<html|<!doctype)'  # JSON, RTF, XML and HTML
+BLANK_OR_COMMENT = rf"(?i)\s*$|(?!#\d){COMMENT}"  # but "#1" is a label
+PIECE = r"(?s:.{1,10000}).*\n?"  # some text, to the end of a line. All lines at once would fill the memory
 # A logger's time stamp before readings that commas separate: "12:00:01.5 -> 7,8" or "3/17/24 12:00:01 7.1,8.2".
-STAMP = re.compile(
+STAMP = (
     r"(?m)^\d\d:\d\d:[\d.]+ -> (?=[^\d\n]*,[^\d\n]*$)"  # before the names, it is dropped
     r"|^\[?((?:[-/.\d]+[T ])?\d\d?:\d\d:[\d.]+)(?:(?: ->|\]) (?=.*,)| (?=-?\d+\.\d+\S*,))"
 )
@@ -36,25 +35,24 @@ PUNCTUATION = re.compile(r"[,;](?=\s|$)|(?<= )-(?=> )|(?<= -)>(?= )")  # which, 
 # Between spaces, a cell is a word with its bracketed unit, or else a phrase: words with single spaces, or a timestamp.
 # Either way a reading keeps its label and unit, and a number ends where a full field of fixed width touches it.
 EITHER_WAY = rf'"[^"]*"|{LABEL}(?:[-+.\d]|nan)\S*(?: {UNIT}(?!\S| [:=]))?|-?[\d.]+(?=\*\*\*)|-?\d*\.\d+(?=-[\d.])'
-WORD = re.compile(rf"{EITHER_WAY}|\S+(?<![\d.]) [(\[][^)\]]{{1,20}}[)\]]|\S+")
-PHRASE = re.compile(rf"{EITHER_WAY}|(?![-+*.\d])\S+(?: \S+)*|[\d/.-]{{8,10}} \d\d?:\d\d\S*(?: [AP]M)?|\S+")
-TITLE = re.compile(r"\s*[^\W\d]\S*( \S+)*\s*")
-SENTENCE = re.compile(r"\s*(#+|%+|//) *[A-Z][a-z]+( [a-z]{2,})+\.?\s*")  # in a comment
+WORD = rf"{EITHER_WAY}|\S+(?<![\d.]) [(\[][^)\]]{{1,20}}[)\]]|\S+"
+PHRASE = rf"{EITHER_WAY}|(?![-+*.\d])\S+(?: \S+)*|[\d/.-]{{8,10}} \d\d?:\d\d\S*(?: [AP]M)?|\S+"
+TITLE = r"\s*[^\W\d]\S*( \S+)*\s*"
+SENTENCE = r"\s*(#+|%+|//) *[A-Z][a-z]+( [a-z]{2,})+\.?\s*"  # in a comment
 
 
 class Text:
     """A text file in `pieces` of whole lines, with the `separator` that a sample of those lines shows."""
 
-    def __init__(self, content: bytes, encoding: str | None, decimal: str | None, progress: Progress):
+    def __init__(self, content: bytes, encoding: str | None, decimal: str | None):
         text = _decode(content, encoding)
-        if STAMP.search(text[:OPENING]):
-            text = STAMP.sub(r"\1,", text)
+        if re.search(STAMP, text[:OPENING]):
+            text = re.sub(STAMP, r"\1,", text)
         if '"' in text and "# " in text:  # a quotation mark in a comment opens no cell
             text = re.sub(r"(?m)^# .*", lambda comment: comment[0].replace('"', "'"), text)
-        self.progress = progress
-        self.pieces = PIECE.findall(text)
+        self.pieces = re.findall(PIECE, text)
         lines = "".join(spread(self.pieces, 2)).split("\n")
-        sample = [line[:LONGEST_SAMPLE] for line in spread(lines) if not BLANK_OR_COMMENT.match(line)] or [""]
+        sample = [line[:LONGEST_SAMPLE] for line in spread(lines) if not re.match(BLANK_OR_COMMENT, line)] or [""]
         self.quoted = sample[-1].startswith('"')
         self.separator = _find_separator(sample, decimal)
         self.model = _model_line(sample) if self.separator == " " else []
@@ -63,23 +61,22 @@ class Text:
 
     def grid(self, pieces: list[str], header: int | None) -> Grid:
         """The cells of these pieces."""
-        lines = chain.from_iterable(map(io.StringIO, self._swapped(pieces, [])))
+        lines = chain.from_iterable(map(io.StringIO, counted(pieces, READING)))
         rows = _aligned_rows(lines, self.model, header) if self.model else _split_rows(lines, self.separator)
         return Grid(rows, self.separator, self.quoted)
 
-    def load(self, row: int, dtype: type, swaps: Swaps) -> np.ndarray:
-        """Have NumPy read the text from this row to its end, once the swaps are made in it."""
-        lines = chain.from_iterable(piece.splitlines(True) for piece in self._swapped(self.pieces, swaps))
-        delimiter = self.separator.strip(" ") or None
-        return np.loadtxt(lines, dtype, None, delimiter, skiprows=row - 1, quotechar='"', ndmin=2)
+    def load(self, row: int, dtype: type, swaps: list) -> np.ndarray:
+        """Have NumPy read the text from this row to its end, once the swaps of old text for new are made in it."""
 
-    def _swapped(self, pieces: list[str], swaps: Swaps) -> Iterator[str]:
-        for piece in pieces:
-            self.progress.tick()
-            piece = "\n" + piece  # so that a swap can tell the start of the first line too
-            for old, new in swaps:
-                piece = piece.replace(old, new)
-            yield piece[1:]
+        def lines() -> Iterator[str]:
+            for piece in counted(self.pieces, READING):
+                piece = "\n" + piece  # so that a swap can tell the start of the first line too
+                for old, new in swaps:
+                    piece = piece.replace(old, new)
+                yield from piece[1:].splitlines(True)
+
+        delimiter = self.separator.strip(" ") or None
+        return np.loadtxt(lines(), dtype, None, delimiter, skiprows=row - 1, quotechar='"', ndmin=2)
 
 
 def _decode(content: bytes, encoding: str | None) -> str:
@@ -94,7 +91,7 @@ def _decode(content: bytes, encoding: str | None) -> str:
     except (UnicodeError, LookupError):
         raise ValueError(f'The file is not {encoding} text. Pass its encoding, such as encoding="cp1251".') from None
     text = text.strip("\ufeff\x1a\0")
-    if not found or "\0" in text or OTHER_FORMAT.match(text):
+    if not found or "\0" in text or re.match(OTHER_FORMAT, text):
         raise ValueError(
             "The file is neither text nor a workbook that holds a table. Export the data as CSV; or if it is a log, "
             "delete its NUL characters."
@@ -108,7 +105,7 @@ def _find_separator(lines: list[str], decimal: str | None) -> str:
     scores = dict.fromkeys("\t;|,， ", 0)
     for line in sample:
         for separator in scores:
-            row = WORD.findall(PUNCTUATION.sub(" ", line)) if separator == " " else line.split(separator)
+            row = re.findall(WORD, PUNCTUATION.sub(" ", line)) if separator == " " else line.split(separator)
             if len(row) > 1:
                 values = [is_value(cell.strip(' "')) for cell in row if cell]
                 scores[separator] += any(values) * (1 + CLEAN_ROW_BONUS * all(values))
@@ -126,7 +123,7 @@ def _find_separator(lines: list[str], decimal: str | None) -> str:
     return best
 
 
-def _split_rows(lines: Iterable[str], separator: str) -> Iterator[Iterable[str]]:
+def _split_rows(lines: Iterable[str], separator: str) -> Iterator[Iterable]:
     reader = csv.reader(chain(lines, "\n"), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
@@ -142,19 +139,19 @@ def _split_rows(lines: Iterable[str], separator: str) -> Iterator[Iterable[str]]
 
 def _model_line(sample: list[str]) -> Model:
     """The cells of a full line of data: the longest that holds only numbers, or else one of the usual length."""
-    splits = [list(way.finditer(PUNCTUATION.sub(" ", line))) for line in sample for way in (PHRASE, WORD)]
+    splits = [list(re.finditer(way, PUNCTUATION.sub(" ", line))) for line in sample for way in (PHRASE, WORD)]
     splits = [cells for cells in splits if len(cells) > 1]
     numeric = [len(cells) for cells in splits if {kind(cell[0]) for cell in cells} - {"gap"} == {"number"}]
     width = max(numeric, default=mode(map(len, splits)))
     return [cells for cells in splits if len(cells) == width][-1]
 
 
-def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Iterator[Iterable[str]]:
+def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Iterator[Iterable]:
     for number, line in enumerate(lines, 1):
         cells = line.split()
-        if number != header and SENTENCE.fullmatch(line):
+        if number != header and re.fullmatch(SENTENCE, line):
             cells = [line]
-        elif comment := COMMENT.match(line.lstrip()):
+        elif comment := re.match(COMMENT, line.lstrip()):
             cells = _split(line.replace(comment[1], " " * len(comment[1]), 1), model) or [""]
             cells[0] = "#" + (cells[0] or "#")  # "#" alone would be a name
         elif len(cells) != len(model) or line.strip("0123456789+-.eE \t\n"):  # if not, the plain split is right
@@ -165,9 +162,9 @@ def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Ite
 def _split(line: str, model: Model) -> list[str]:
     """Split a line into words, or into phrases, or by their places: whichever first gives the `model`'s cells."""
     line = PUNCTUATION.sub(" ", line)
-    cells = min(WORD.findall(line), PHRASE.findall(line), key=lambda cells: len(cells) != len(model))
-    if len(cells) != len(model) and "  " in model[0].string and not TITLE.fullmatch(line):
-        found = list(PHRASE.finditer(line.replace("*", " ")))  # asterisks may run across several fields
+    cells = min(re.findall(WORD, line), re.findall(PHRASE, line), key=lambda cells: len(cells) != len(model))
+    if len(cells) != len(model) and "  " in model[0].string and not re.fullmatch(TITLE, line):
+        found = list(re.finditer(PHRASE, line.replace("*", " ")))  # asterisks may run across several fields
         placed = ["".join(m[0] for m in found if m.start() < top.end() and top.start() < m.end()) for top in model]
         if list(filter(None, placed)) == [m[0] for m in found]:  # each has a column to itself
             cells = placed

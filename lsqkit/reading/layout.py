@@ -11,8 +11,7 @@ from itertools import zip_longest
 
 from lsqkit.text import listing
 
-from .cells import UNIT, VALUES, Cell, as_text, is_value, kind, spread
-from .grids import COMMENT, Grid, check_extent
+from .cells import COMMENT, UNIT, VALUES, Grid, as_text, check_extent, is_value, kind, spread
 
 Kinds = tuple[str, ...]
 
@@ -23,31 +22,31 @@ MOST_TOTALS = 10  # rows of totals and other statistics at the foot
 # (any), m/s², 1/s or 10^-3 m, perhaps in a comment
 UNITS = re.compile(rf"(?:#+ *|// *)?([(\[].*[)\]]|(?:1|10\^-?\d+|{UNIT})?(?:(?:(?<![^#/ ])|[/·* ]){UNIT})+)")
 # A slip of the finger: 6.4o, l.5 or O7, but not 1/s, 10K or 2nd.
-SLIP = re.compile(r"(?!1/|10\^|\d+[A-HJ-NP-Z]$|.*[^\W\d]{2})(?:[-+<>~]?[.,]?\d.*|.?[.,]\d+|[OolI]\d+|[Oo])")
+SLIP = r"(?!1/|10\^|\d+[A-HJ-NP-Z]$|.*[^\W\d]{2})(?:[-+<>~]?[.,]?\d.*|.?[.,]\d+|[OolI]\d+|[Oo])"
 ORDINARY = re.compile(r"[-+.$]*\d|NA$|$|\w[^:=]*[:=] *-?\d")  # the start of a number, a gap or a reading
-NAME_MARK = re.compile(r"^##$|^(#+|//) *(?=\S)(?!of )")  # before the first name, unless that is "# of drops"
+NAME_MARK = r"^##$|^(#+|//) *(?=\S)(?!of )"  # before the first name, unless that is "# of drops"
 # A number such as -99.99 on a line that speaks of missing values, or on a line of its own.
-MISSING = re.compile(r"(?im)^(?:(?=.*(?:missing|no.?data|fill.?value)).*?|(?=\S+$))(-9+(?:[.,][90]+|9))(?![.,]?\d)")
+MISSING = r"(?im)^(?:(?=.*(?:missing|no.?data|fill.?value)).*?|(?=\S+$))(-9+(?:[.,][90]+|9))(?![.,]?\d)"
 
 # These look at a whole row, with a tab between its cells.
 # "% yield" is a name.
-COMMENT_OR_RULE = re.compile(rf"\t*+((?!% \w+\t+[^\t]){COMMENT.pattern}|([-=_:]{{3,}}+\t*)+$)", re.I)
-LABEL_AND_COUNTS = re.compile(r"\D[^\t]*(\t\d+){2,}")
+COMMENT_OR_RULE = rf"(?i)\t*+((?!% \w+\t+[^\t]){COMMENT}|([-=_:]{{3,}}+\t*)+$)"
+LABEL_AND_COUNTS = r"\D[^\t]*(\t\d+){2,}"
 # Labels, then years. A label can match in only one way, or a wide row would take for ever.
-YEARS = re.compile(r"(\d*[^\d\t][^\t]*\t)+((1[789]|20)\d\d(\t|$)){3,}")
-NOT_NAMES = re.compile(
+YEARS = r"(\d*[^\d\t][^\t]*\t)+((1[789]|20)\d\d(\t|$)){3,}"
+NOT_NAMES = (
     r"(?i)(.*\t)?(the|of|and|are|was|were|please|this)(\t.*)?|.*(!|\.\.\.|<<<)"  # prose
     r"|#.*(\b(the|with|please|are|is)\b|\t(in|at|on|by|for|per)\t).*|#\D*(19|20)\d\d"  # prose in a comment
     r"|([^\t]*[:=]|[xy]_?units?)\t[^\t]*[^\t:]|#\w+=.*"  # a setting
     r"|[^\t]*\t[-+]?(\d\d|\d?[.,]\d)[\d.,e+-]*"  # a setting whose value is no channel's number
 )
-CREDIT = re.compile(r"(?i)(^|\t)((operator|student|author|name|title|experiment|group|lab)( \w\w?)?|.*:)(\t|$)")
-BYLINE = re.compile(r"(?i)(operator|student|author|user|name|title)\t[^\t]*")
-MEASURED = re.compile(r"[-+]?\d*[.,:]\d|\d+[-/]\w+[-/]\d")  # a fraction, a date or a time, which nobody is known by
-LETTERS = re.compile(r"(?!.*(\w).*\1)\w(\t\w)*")  # "m, L" are as likely names as units
+CREDIT = r"(?i)(^|\t)((operator|student|author|name|title|experiment|group|lab)( \w\w?)?|.*:)(\t|$)"
+BYLINE = r"(?i)(operator|student|author|user|name|title)\t[^\t]*"
+MEASURED = r"[-+]?\d*[.,:]\d|\d+[-/]\w+[-/]\d"  # a fraction, a date or a time, which nobody is known by
+LETTERS = r"(?!.*(\w).*\1)\w(\t\w)*"  # "m, L" are as likely names as units
 TOTAL = r"(grand )?totals?|sum(me)?|[合总]计|mean|average|avg|median|st(an)?d[^\t]*dev[^\t]*|std|mittelwert|平均值?"
-SUMMARY = re.compile(rf"({TOTAL})[^\w\t]*(\t|$)", re.I)
-STATISTIC = re.compile(rf"({TOTAL}|min|max|minimum|maximum|sd|se|sem|variance|count|n)[^\w\t]*(\t|$)", re.I)
+SUMMARY = rf"(?i)({TOTAL})[^\w\t]*(\t|$)"
+STATISTIC = rf"(?i)({TOTAL}|min|max|minimum|maximum|sd|se|sem|variance|count|n)[^\w\t]*(\t|$)"
 
 
 def count_values(kinds: Kinds) -> int:
@@ -59,9 +58,9 @@ def typical_row(grid: Grid, numbers: list[int]) -> Kinds:
     counts: Counter[Kinds] = Counter()
     for number in spread(numbers):
         row = grid.rows[number]
-        counts[tuple(map(kind, row))] += not COMMENT.match(str(row[0]))
+        counts[tuple(map(kind, row))] += not re.match(COMMENT, str(row[0]))
 
-    def merit(kinds: Kinds) -> tuple[int, ...]:
+    def merit(kinds: Kinds) -> tuple:
         """A setting seldom holds two values or comes twice in one form, and it opens with a word."""
         values = count_values(kinds)
         return min(values, counts[kinds], 2), counts[kinds], kinds[0] != "text", values
@@ -77,9 +76,11 @@ class Row:
         words = [cell for cell in cells if kind(cell) != "gap"]
         over = [(cell, usual) for cell, usual in zip_longest(cells, typical, fillvalue="") if usual in VALUES]
         filled = [kind(cell) != "gap" for cell, _ in over]
-        fitting = [bool(SLIP.fullmatch(cell)) if kind(cell) == "text" else kind(cell) == usual for cell, usual in over]
+        fitting = [
+            bool(re.fullmatch(SLIP, cell)) if kind(cell) == "text" else kind(cell) == usual for cell, usual in over
+        ]
         self.number = number
-        self.cells = [NAME_MARK.sub("", cells[0]), *cells[1:]]
+        self.cells = [re.sub(NAME_MARK, "", cells[0]), *cells[1:]]
         self.text = "\t".join(words)
         self.size = len(words)
         self.lacking = len(typical) - typical.count("gap") - len(cells)  # cells too few; negative if too many
@@ -88,13 +89,13 @@ class Row:
         self.is_ragged = grid.separator == " " and len(cells) != len(typical)
         self.is_data = self.has_data and fitting == filled and not self.is_ragged
         self.is_typical = self.is_data and sum(filled) >= len(filled[:2]) and kind(cells[0]) == typical[0]
-        self.is_comment = COMMENT_OR_RULE.match("\t".join(cells)) and not self.is_typical  # not "#1, 2.5"
+        self.is_comment = re.match(COMMENT_OR_RULE, "\t".join(cells)) and not self.is_typical  # not "#1, 2.5"
         # A lone word is a remark, but "Run 3,," may be a label whose values are missing.
         self.is_remark = not self.has_data and (any(filled) or len(cells) == 1 or ": " in cells[0])
 
         # A title fills only the first column. Names may hold numbers, as in "wavelength, 10, 20".
         spanning = any(filled[1:] or filled) or grid.quoted and self.size + 1 == len(typical) > 2
-        heading = spanning and not NOT_NAMES.fullmatch(self.text)
+        heading = spanning and not re.fullmatch(NOT_NAMES, self.text)
         self.is_names = heading and (self.size > 2 or not self.has_data)
         self.may_have_units = heading and filled[-1]
         units = list(filter(UNITS.fullmatch, words))
@@ -143,7 +144,7 @@ class Layout:
         self.columns = list(zip_longest(names.cells, units.cells, typical, *self._cells(names), fillvalue=""))
 
         skipped = sorted(set(grid.rows).difference(self.body, [names.number, units.number]))
-        self.missing = MISSING.findall("\n".join(map(grid.line, skipped)))
+        self.missing = re.findall(MISSING, "\n".join(map(grid.line, skipped)))
         self.notes = [f"Skipped row {number}: {grid.line(number)}" for number in skipped[:MOST_ROWS_QUOTED]]
         if more := skipped[MOST_ROWS_QUOTED:]:
             self.notes.append(f"Skipped rows {listing(more)} too.")
@@ -183,12 +184,14 @@ class Layout:
             if detached or cut_short or row.is_remark and not mistyped:
                 break
             end += 1
-        if not labelled or any(SUMMARY.match(row.text) for row in rows[:end][-MOST_TOTALS:]):  # or "Max" is a person
-            while end > first + 1 and STATISTIC.match(rows[end - 1].text):
+        if not labelled or any(
+            re.match(SUMMARY, row.text) for row in rows[:end][-MOST_TOTALS:]
+        ):  # or "Max" is a person
+            while end > first + 1 and re.match(STATISTIC, rows[end - 1].text):
                 end -= 1
 
         names, *rest = rows[end : end + 3] or [self.row(0)]
-        data = [row for row in rest if row.has_data and not row.is_ragged and not SUMMARY.match(row.text)]
+        data = [row for row in rest if row.has_data and not row.is_ragged and not re.match(SUMMARY, row.text)]
         if names.is_names and len(data) == 2:
             raise ValueError(f"Another table starts at row {names.number}. Move one of the two to a file of its own.")
         return first, end
@@ -196,24 +199,24 @@ class Layout:
     def _names(self, rows: list[Row], first: int, examined: list[Row]) -> Row:
         """The row of names: a row of years at the top of the data, or else a row above it, or else a comment."""
         top, *below = rows[first : first + 2]
-        if YEARS.fullmatch(top.text) and below and not YEARS.fullmatch(below[0].text):
+        if re.fullmatch(YEARS, top.text) and below and not re.fullmatch(YEARS, below[0].text):
             return top
         # A row that opens with a value, or is a label with gaps, is data however odd, so the names may stand above it.
         above = [row for row in rows[:first] if (row.is_remark or row.has_data) and not is_value(row.cells[0])]
         comments = [row for row in examined[: examined.index(top)] if row.is_comment and re.search(r"\w", row.text)]
         names = self._names_among(above)
-        if not names or BYLINE.fullmatch(names.text) and MEASURED.match(top.text):
+        if not names or re.fullmatch(BYLINE, names.text) and re.match(MEASURED, top.text):
             names = self._names_among(comments)
-        if not names and LABEL_AND_COUNTS.fullmatch(top.text) and not is_value(top.cells[0]):
+        if not names and re.fullmatch(LABEL_AND_COUNTS, top.text) and not is_value(top.cells[0]):
             raise ValueError(f"Row {top.number} could be names or data. Pass header={top.number}, or else header=0.")
         return names or self.row(0)
 
     def _names_among(self, above: list[Row]) -> Row | None:
         """The last of these rows; or the one before it, if the last holds units or has a value among its words."""
         *_, third, upper, last = [self.row(0)] * 3 + above
-        credit = CREDIT.search(upper.text)
+        credit = re.search(CREDIT, upper.text)
         covers = upper.may_have_units and len(upper.cells) >= last.size
-        if last.is_units and covers and not (credit and LETTERS.fullmatch("\t".join(last.cells))):
+        if last.is_units and covers and not (credit and re.fullmatch(LETTERS, "\t".join(last.cells))):
             return upper
         if upper.is_names and upper.number + 1 == last.number and not upper.has_values and not credit:
             if last.has_values and third.size < 2:  # which would make them two of a list of settings
@@ -229,7 +232,7 @@ class Layout:
             fits = last.lacking <= self.row_labels or upper.size < 2
         return last if fits and last.is_names else None
 
-    def _cells(self, names: Row) -> list[tuple[Cell, ...]]:
+    def _cells(self, names: Row) -> list[tuple]:
         """The rows of the body. A value beyond the last name, or a cell too few between spaces, leaves one in doubt."""
         grid = self.grid
         rows = [grid.rows[number] for number in self.body]

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lsqkit.common import Progress
 from lsqkit.tables.table import Table
 from lsqkit.text import listing
 
 from . import workbooks
+from .cells import Grid
 from .columns import Column
 from .delimited import Text
-from .grids import Grid
 from .layout import Layout, count_values, typical_row
 
 MOST_BYTES = 200_000_000
@@ -25,7 +24,7 @@ MARK_SWAPS = {".": [], ",": [(".", "?"), (",", ".")], "": [(".", "?")]}
 
 
 def read(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike,
     *,
     sheet: str | None = None,
     header: int | None = None,
@@ -44,7 +43,7 @@ def read(
 
     def table_in(grid: Grid, note: str = "", whole: Text | None = None) -> Table:
         layout = Layout(grid, header)
-        columns = [Column(layout, index, progress) for index in range(len(layout.columns))]
+        columns = [Column(layout, index) for index in range(len(layout.columns))]
         marks = {column.mark for column in columns} - {""}
         shared = marks.pop() if len(marks) == 1 else ""  # for a column whose own cells leave the decimal mark open
         for column in columns:
@@ -65,17 +64,17 @@ def read(
             raise ValueError("A row with no value may be blank, or a remark.")
         return Table(arrays, units, "\n".join([note, *layout.notes]).strip())
 
-    with _opened(Path(path).expanduser()) as file, Progress("Reading blocks of the file") as progress:
+    with _opened(Path(path).expanduser()) as file:
         if file.peek().startswith(WORKBOOK_SIGNATURES):
             sheets = workbooks.sheets(file, sheet)
             name = _choose_sheet(sheets)
             return table_in(sheets[name], f"Read from sheet {name!r}.")
-        text = Text(file.read(), encoding, decimal, progress)
-        pieces = text.pieces
-        if len(pieces) > 2 * TOP:
-            with suppress(ValueError, IndexError):  # then the general rules name any fault
-                return table_in(text.grid(pieces[:TOP] + pieces[-TOP:], header), whole=text)
-        return table_in(text.grid(pieces, header))
+        text = Text(file.read(), encoding, decimal)
+    pieces = text.pieces
+    if len(pieces) > 2 * TOP:
+        with suppress(ValueError, IndexError):  # then the general rules name any fault
+            return table_in(text.grid(pieces[:TOP] + pieces[-TOP:], header), whole=text)
+    return table_in(text.grid(pieces, header))
 
 
 def _opened(path: Path) -> BufferedReader:

@@ -1,32 +1,31 @@
 """Workbooks (xlsx, xls and ods): from a file to a grid for each sheet."""
 
-import io
 import re
 import zlib
 from datetime import date, datetime, time, timedelta
+from io import BufferedReader, BytesIO
 from itertools import chain
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import python_calamine as calamine
 
-from .cells import Cell
-from .grids import Grid, check_extent
+from .cells import Cell, Grid, check_extent
 
 MOST_UNPACKED_BYTES = 500_000_000
 DAY_ZERO = datetime(1899, 12, 31)  # a spreadsheet counts time from here, so 25:00 comes back as a date in 1900
 LONGEST_CLOCK = timedelta(60)  # after which Excel's false 29 February 1900 upsets the count
 
-XLSX_COLUMN = re.compile(rb' r="([A-Z]+)\d+"[^>/]*>')  # of a cell that is not empty
-XLSX_LAST_ROW = re.compile(rb'(?s).* r="[A-Z]*(\d+)"[^>/]*>\s*<(?:\w+:)?(?:f|is|v)\b')  # with a formula, text or value
-XLSX_BARE_FORMULA = re.compile(rb'<c r="(\w+)"(?![^>]*"str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')
-XLSX_PERCENT_FORMAT = re.compile(rb'<numFmt (?=[^>]*formatCode="[^"]*[0#](?:\\? )?%)[^>]*numFmtId="(\d+)"')
+XLSX_COLUMN = rb' r="([A-Z]+)\d+"[^>/]*>'  # of a cell that is not empty
+XLSX_LAST_ROW = rb'(?s).* r="[A-Z]*(\d+)"[^>/]*>\s*<(?:\w+:)?(?:f|is|v)\b'  # with a formula, text or value
+XLSX_BARE_FORMULA = rb'<c r="(\w+)"(?![^>]*"str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>'
+XLSX_PERCENT_FORMAT = rb'<numFmt (?=[^>]*formatCode="[^"]*[0#](?:\\? )?%)[^>]*numFmtId="(\d+)"'
 XLSX_STYLED_NUMBER = rb'<c( r="\w+") s="(?:%s)"(?: t="n")?>(?:<f[^<]*(?:</f>)?)?<v>([^<]+)'
-ODS_ROW_OR_CELL = re.compile(rb"<table:(?:covered-)?table-(row|cell)(?=[ />])([^>]*)>")
-ODS_PERCENT = re.compile(rb'office:value-type="percentage" office:value="([^"]+)"')
+ODS_ROW_OR_CELL = rb"<table:(?:covered-)?table-(row|cell)(?=[ />])([^>]*)>"
+ODS_PERCENT = rb'office:value-type="percentage" office:value="([^"]+)"'
 
 
-def sheets(file: io.BufferedReader, sheet: str | None) -> dict[str, Grid]:
+def sheets(file: BufferedReader, sheet: str | None) -> dict[str, Grid]:
     """The sheet of that name, or else all the visible ones."""
     try:
         book = calamine.load_workbook(_prepared(ZipFile(file)) if file.peek().startswith(b"PK") else file)
@@ -58,7 +57,7 @@ def _grid(sheet: calamine.CalamineSheet) -> Grid:
     return Grid(map(clean, row) for row in [[]] * top + rows)
 
 
-def _prepared(archive: ZipFile) -> io.BytesIO:
+def _prepared(archive: ZipFile) -> BytesIO:
     """A checked copy, with errors and percentages as text: calamine would drop the errors and the per cent signs.
 
     The size is checked first, because loading sets memory aside for every cell up to the farthest.
@@ -66,7 +65,7 @@ def _prepared(archive: ZipFile) -> io.BytesIO:
     if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
         raise ValueError(f"The workbook unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB. Save the data as CSV.")
     parts = {name: archive.read(name) for name in archive.namelist()}
-    file = io.BytesIO()
+    file = BytesIO()
     with ZipFile(file, "w") as copy:
         for name, part in parts.items():
             if name == "content.xml":
@@ -79,13 +78,13 @@ def _prepared(archive: ZipFile) -> io.BytesIO:
 
 
 def _prepared_xlsx(xml: bytes, styles: bytes) -> bytes:
-    columns = set(XLSX_COLUMN.findall(xml))
+    columns = set(re.findall(XLSX_COLUMN, xml))
     widths = (sum(26**i * (letter - ord("@")) for i, letter in enumerate(column[::-1])) for column in columns)
-    last = XLSX_LAST_ROW.match(xml)
+    last = re.match(XLSX_LAST_ROW, xml)
     check_extent(int(last[1]) if last else 0, max(widths, default=0))
-    if b"</f>" in xml and (formula := XLSX_BARE_FORMULA.search(xml)):
+    if b"</f>" in xml and (formula := re.search(XLSX_BARE_FORMULA, xml)):
         raise ValueError(f"Cell {formula[1].decode()} holds a formula with no result. Open and save the workbook.")
-    percent_formats = [b"9", b"10", *XLSX_PERCENT_FORMAT.findall(styles)]  # 0% and 0.00% are built in
+    percent_formats = [b"9", b"10", *re.findall(XLSX_PERCENT_FORMAT, styles)]  # 0% and 0.00% are built in
     formats = re.findall(rb'<xf (?:[^>]*?numFmtId="(\d+)")?', styles.partition(b"<cellXfs")[2])
     percent_styles = b"|".join(b"%d" % i for i, used in enumerate(formats) if used in percent_formats)
     percent_cell = XLSX_STYLED_NUMBER % percent_styles
@@ -95,7 +94,7 @@ def _prepared_xlsx(xml: bytes, styles: bytes) -> bytes:
 def _prepared_ods(xml: bytes) -> bytes:
     for table in xml.split(b"</table:table>"):
         row = column = width = 0
-        for element, attributes in ODS_ROW_OR_CELL.findall(table):
+        for element, attributes in re.findall(ODS_ROW_OR_CELL, table):
             count = int((re.findall(rb'-repeated="(\d+)', attributes) or [1])[0])  # a run of equals is written once
             if element == b"row":
                 row += count
@@ -106,5 +105,5 @@ def _prepared_ods(xml: bytes) -> bytes:
                 width = max(width, column)
                 check_extent(row, width)
     as_text = b'office:value-type="string" office:string-value="%.15g%%"'
-    xml = ODS_PERCENT.sub(lambda cell: as_text % (100 * float(cell[1])), xml)
+    xml = re.sub(ODS_PERCENT, lambda cell: as_text % (100 * float(cell[1])), xml)
     return xml.replace(b' office:string-value=""', b"")  # which would hide an error's text

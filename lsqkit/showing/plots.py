@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from lsqkit.common import Array, FitError
-from lsqkit.fitting import intervals, quietly
+from lsqkit.common import Array, FitError, quietly
+from lsqkit.fitting import intervals
 from lsqkit.fitting.calibration import grid_over
 from lsqkit.fitting.result import Fit
 from lsqkit.points import Points
@@ -100,7 +100,7 @@ def _draw_fit(fit: Fit, ax: Axes) -> Points:
     points = fit.points
     point_colour, colour, marker = LOOKS[sum(line.get_gid() == CURVE for line in ax.lines) % len(LOOKS)]
     if points.several:
-        fitted = points.response._replace(name=f"fitted {points.y_name}")
+        fitted = points.response._replace(name=f"fitted {points.response.name}")
         points = points._replace(x=fit.evaluate(points.x), predictors=(fitted,))
     _draw_panel(ax, points, points.y, points.response.label, label="data", color=point_colour, marker=marker)
     grid = grid_over(points, points.x, 600)
@@ -109,7 +109,7 @@ def _draw_fit(fit: Fit, ax: Axes) -> Points:
         return points
     if grid[0] > 0:  # the user may go on to choose a log axis
         grid = np.union1d(grid, np.geomspace(grid[0], grid[-1], 200))
-    x = points.to_user(grid)
+    x = points.predictor.to_user(grid)
     curve, *edges = intervals.limits(fit, grid, 0.95)
     ax.plot(x, curve, color=colour, gid=CURVE, label=for_plot(wrapped(fit.model.name, NAME_LINE)))
     if not fit.why_no_errors:
@@ -140,8 +140,8 @@ def draw_points(ax: Axes, points: Points, y: Array | None = None, **style: Any) 
         last[column, row] = np.arange(len(x))
         kept = last[last >= 0]
         x, y = x[kept], y[kept]
-    if points.origin is not None:
-        x = points.to_user(x)
+    if points.predictor.origin is not None:
+        x = points.predictor.to_user(x)
     size, depth = (6, 3) if len(x) <= FEW else (2.5, 0.5)
     style = {"color": BLUE, "marker": "o", "markersize": size, "zorder": depth} | style
     ax.plot(x, y, linestyle="none", **style)
@@ -153,7 +153,7 @@ def _draw_panel(ax: Axes, points: Points, y: Array, y_label: str, **style: Any) 
     """Draw y against the x of the points, with labels that fit the panel. Show dates as dates, and groups by name."""
     draw_points(ax, points, y, **style)
     across, up = np.maximum(np.array(ax.bbox.size) / ax.figure.dpi * LETTERS, SHORTEST_LINE)
-    predictor = points.predictors[0]
+    predictor = points.predictor
     x_label = predictor.label
     names = "".join(predictor.levels)
     tick_letters = len(names)

@@ -7,11 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.fitting import diagnostics, equations, quietly
+from lsqkit.common import quietly
+from lsqkit.fitting import diagnostics, equations
 from lsqkit.fitting.intervals import Interval
 from lsqkit.fitting.result import Fit
 from lsqkit.models.regression import Regression
-from lsqkit.text import for_html, html_table, number, p_value, plus_minus, printable, rounded, text_table, times_ten
+from lsqkit.text import (
+    for_html,
+    html_table,
+    listing,
+    number,
+    p_value,
+    plus_minus,
+    printable,
+    rounded,
+    text_table,
+    times_ten,
+)
 
 from .typesetting import latex
 
@@ -51,7 +63,8 @@ def _heading(fit: Fit) -> tuple[str, str | None]:
     if points.sigma_x is not None:
         model += " with errors in x"
     count = f"{len(points.y):,} point{'s' if len(points.y) > 1 else ''}"
-    title = f"{points.label('y')} against {points.label('x')}: {model}, {count}"
+    predictors = listing(predictor.label for predictor in points.predictors)
+    title = f"{points.response.label} against {predictors}: {model}, {count}"
     return title, equations.shortest(fit, VISIBLE)
 
 
@@ -121,7 +134,7 @@ def _notes(fit: Fit) -> list[str]:
         notes.append("No F or p: that test needs a linear model made of a constant and further terms.")
     elif fit.criterion == "poisson" and isnan(fit.p_value) and fit.dof > 0:
         notes.append("No p: some expected counts are too small for the deviance to test the fit.")
-    return [*filter(None, notes), *diagnostics.read_residuals(fit)]
+    return [*filter(None, notes + diagnostics.read_residuals(fit))]
 
 
 @quietly

@@ -32,10 +32,8 @@ def _simplex(terms: Array, r: Array) -> Array:
     The residuals r are updated in place, never recomputed, so every step truly lowers their sum and none repeats.
     """
     p = len(terms)
-    totals = np.array([abs(term).sum() for term in terms])
-    shares = np.zeros(len(r))  # of each point in those totals
-    for term, total in zip(terms, totals):
-        shares += abs(term) / (p * total or 1)
+    totals = abs(terms).sum(axis=1)
+    shares = 1 / (p * totals) @ abs(terms)  # of each point in those totals
     c = np.zeros(p)
     basis = np.eye(p)  # the terms at the pinned points
     pinned = np.zeros(p, int)
@@ -90,7 +88,7 @@ def _preprocessed(terms: Array, r: Array) -> Array:
     Lumping can only lower the sum, and leaves it alone if no point changes sides: then the answer is the optimum.
     """
     p, n = terms.shape
-    reach = np.sqrt(np.einsum("ij,ij->j", terms, terms))  # how far a change in c can move the curve at each point
+    reach = np.linalg.norm(terms, axis=0)  # how far a change in c can move the curve at each point
     few = min(int(p**0.5 * n ** (2 / 3)), n)
     spacing = reach.sum() / few
     marks = spacing * (np.arange(few) + 0.5)
@@ -98,21 +96,20 @@ def _preprocessed(terms: Array, r: Array) -> Array:
     sizes = reach[sample]
     c = _simplex(terms[:, sample] / sizes, r[sample] / sizes)
     r -= c @ terms
-    distance = np.divide(abs(r), reach, out=reach, where=reach > 0)
+    distance = abs(r) / reach
     near = np.zeros(n, bool)
     near[sample] = True
     while 4 * few < n:
         few *= 2
         nearest = distance.argpartition(few)[:few]
         near[nearest] = True
-        above = ~near & (r > 0)
-        below = ~near & (r <= 0)
-        lumped_terms = np.column_stack([terms[:, near], terms @ above, terms @ below])
-        lumped_r = np.append(r[near], [r @ above, r @ below])
+        above = r > 0
+        lumps = ~near & [above, ~above]
+        lumped_terms = np.hstack([terms[:, near], terms @ lumps.T])
+        lumped_r = np.append(r[near], lumps @ r)
         step = _simplex(lumped_terms, lumped_r)
-        moved = step @ terms
-        crossed = above & (moved > r)
-        crossed |= below & (moved < r)
+        now_above = r > step @ terms
+        crossed = ~near & (now_above != above)
         if not crossed.any():
             return c + step
         if crossed.sum() < few / 2:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, Pair
 
 from .gauss_newton import Step, damped_step
 from .problem import Problem
@@ -30,18 +30,12 @@ def blocked(problem: Problem, p: Array, direction: Array) -> Array:
 def feasible_step(problem: Problem, p: Array, r: Array, damping: Any) -> Step:
     """The damped Gauss–Newton step of each trial, in the parameters that are free to move."""
     movable = problem.movable(p.shape[1])
-    if problem.bounds is not None:
+    if problem.bounds:
         downhill = np.vecdot(r.mT[:, :-1], r.mT[:, -1:])
         movable = movable & ~blocked(problem, p, downhill)
     while True:
-        step = damped_step(
-            r,
-            damping,
-            problem.jacobian_error,
-            movable,
-            skip=len(problem.linear),
-        )
-        if problem.bounds is None:
+        step = damped_step(r, damping, problem.jacobian_error, movable, len(problem.linear))
+        if not problem.bounds:
             return step
         active = blocked(problem, p, step.change)
         if not active.any():
@@ -49,10 +43,10 @@ def feasible_step(problem: Problem, p: Array, r: Array, damping: Any) -> Step:
         movable &= ~active
 
 
-def advance(problem: Problem, p: Array, change: Array) -> tuple[Array, Array]:
+def advance(problem: Problem, p: Array, change: Array) -> Pair:
     """Go towards p + change, and stop exactly on the first bound in the way. Also return the share that was gone."""
     target = p + change
-    if problem.bounds is None:
+    if not problem.bounds:
         return target, np.ones(len(p))
     edge = problem.clip(target)
     shares = (edge - p) / change

@@ -22,7 +22,7 @@ def rough(problem: Problem) -> Problem:
     """Give the problem a Jacobian that is cheap, and good enough for a search. Far from x = 0 it needs finer steps."""
     noise = problem.rounding_error * problem.relative_span()
     share = FORWARD_STEP * np.sqrt(noise)
-    central = problem.bounds is not None  # at a bound, either side may be the closed one
+    central = bool(problem.bounds)  # at a bound, either side may be the closed one
 
     def jacobian(x: Array, p: Array) -> list[Array]:
         steps = share * np.where(p, p, 1)
@@ -52,7 +52,7 @@ def differences(
     moved = (tables != p).any(axis=(2, 3))
     moved[:, problem.fixed] = False
     curve, *others = problem.curves(x, [p, *tables[moved]])
-    ends = dict(zip(np.flatnonzero(moved).tolist(), others))
+    ends = dict(zip(np.flatnonzero(moved), others))
     columns = []
     for j, width in enumerate((upper - lower).T):
         rise = ends.get(j, curve) - ends.get(size + j, curve)

@@ -13,8 +13,6 @@ Lesson 05 teaches it.
 
 import math
 
-import numpy as np
-
 from lsqkit.common import Array
 
 from .bounds import advance, feasible_step
@@ -31,10 +29,9 @@ LAST_STEP = 1e-8  # a step that gains less than this share of the sum of squares
 LAST_STEP_PER_POINT = 1e-13  # ...but with few points, one lucky step says less about the next
 
 
-@np.errstate(all="ignore")
 def levenberg_marquardt(problem: Problem, p: Array, steps: int, tolerance: float = TOLERANCE) -> Descent:
     """Descend from p, a table of one row, until a step would move the curve by `tolerance` of the residuals."""
-    rounding = problem.rounding_error * np.linalg.norm(problem.weigh(problem.y))
+    rounding = problem.rounding_error * problem.y_norm()
     negligible = min(LAST_STEP, LAST_STEP_PER_POINT * len(problem.x))
     p, r, (norm,) = linearize(problem, problem.clip(p))
     damping = 0.0

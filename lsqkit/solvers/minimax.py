@@ -14,9 +14,7 @@ from lsqkit.common import EPSILON, Array, FitError
 TIP = 1e-12  # where x repeats some weights are 0, and the swaps could circle; tipping the balance so far prevents that
 LEAST_WEIGHT = 1e-14  # well below what the tipping gives, so it only stops a division by 0
 LEVELLED = 1e-12  # an error that exceeds the level by less than this share is not worth a swap
-PROVEN = 1e-10  # the worst error must come within this share of the lower bound that the weights give
 SWAPS_PER_TERM = 200  # far more than any fit needs, unless rounding error misleads it
-FRESH_STARTS = 8  # swaps update the residuals, and rounding builds up; if that spoils the proof, work them out afresh
 
 
 def minimax(terms: Array, y: Array) -> Array:
@@ -24,49 +22,33 @@ def minimax(terms: Array, y: Array) -> Array:
     p = len(terms)
     reference = _far_apart(terms)
     reference.append(reference[0])  # one point on both sides: the level is 0
-    sides = np.ones(p + 1)
-    sides[-1] = -1
+    sides = np.append([1] * p, -1)
     equations = np.ones((p + 1, p + 1))
     equations[:, :-1] = (terms[:, reference] * sides).T
+    targets = sides * y[reference]
     tips = TIP / np.sqrt(np.arange(p + 1) + np.pi)
     balance = tips @ equations
     balance[-1] += 1
-    largest_terms = [abs(term).max() for term in terms]
-    for _ in range(FRESH_STARTS):
-        solution = np.linalg.solve(equations, sides * y[reference])
-        inverse = np.linalg.inv(equations)
+    largest_terms = abs(terms).max(axis=1)
+    for _ in range(SWAPS_PER_TERM * p):
+        solution = np.linalg.solve(equations, targets)
         c = solution[:-1]
         level = solution[-1]
         r = y - c @ terms
-        size = abs(y).max() + abs(c) @ largest_terms
-        rounding = 4 * (p + 1) * EPSILON * size
-        for _ in range(SWAPS_PER_TERM * p):
-            worst = int(abs(r).argmax())
-            excess = abs(r[worst]) - level
-            if excess <= LEVELLED * level + rounding:
-                break
-
-            # As the worst point gains weight the others lose it, and the first to run out leaves.
-            side = np.sign(r[worst])
-            equation = np.append(side * terms[:, worst], 1)
-            weights = np.maximum(balance @ inverse, LEAST_WEIGHT)
-            k = np.argmax(equation @ inverse / weights)
-            reference[k] = worst
-            sides[k] = side
-            equations[k] = equation
-
-            inverse = np.linalg.inv(equations)
-            change = excess * inverse[:, k]
-            c += change[:-1]
-            level += change[-1]
-            r -= change[:-1] @ terms
-
-        r = y - c @ terms
-        weights = balance @ inverse * sides
-        bound = weights @ r[reference] / abs(weights).sum()
-        gap = abs(r).max() - bound
-        if gap <= PROVEN * bound + 10 * rounding:
+        worst = abs(r).argmax()
+        size = level + abs(c) @ largest_terms
+        rounding = 8 * (p + 1) * EPSILON * size
+        if abs(r[worst]) - level <= LEVELLED * level + rounding:
             return c
+
+        # As the worst point gains weight the others lose it, and the first to run out leaves.
+        side = np.sign(r[worst])
+        equation = np.append(side * terms[:, worst], 1)
+        inverse = np.linalg.inv(equations)
+        weights = np.maximum(balance @ inverse, LEAST_WEIGHT)
+        k = np.argmax(equation @ inverse / weights)
+        equations[k] = equation
+        targets[k] = side * y[worst]
     raise FitError("Rounding error hides the minimax fit. Choose a model with fewer terms.")
 
 
@@ -76,10 +58,7 @@ def _far_apart(terms: Array) -> list[int]:
     chosen = []
     for k in range(len(terms)):
         turn = np.linalg.inv(basis)[k]
-        freedom = abs(turn @ terms)
-        freest = int(freedom.argmax())
-        if not freedom[freest] > 0:
-            raise FitError("At these points a term is zero or a combination of the others. Remove it.")
+        freest = abs(turn @ terms).argmax()
         chosen.append(freest)
         basis[:, k] = terms[:, freest]
     return chosen

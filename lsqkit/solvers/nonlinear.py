@@ -1,7 +1,5 @@
 """One door to the nonlinear solvers, for any criterion."""
 
-import numpy as np
-
 from lsqkit.common import Array
 
 from .levenberg_marquardt import TOLERANCE, levenberg_marquardt
@@ -13,7 +11,6 @@ MOST_STEPS = 400  # a descent that needs more is running off to a limit
 STEPS_AFTER_SAMPLE = 40  # the sample has done most of the work, and each step is dear
 
 
-@np.errstate(all="ignore")
 def descend_by(criterion: str, problem: Problem, p: Array, tolerance: float = TOLERANCE) -> Descent:
     """Descend from p, a table of one row, to the nearest minimum."""
     if criterion != "squares":

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, standardised
+from lsqkit.common import EPSILON, Array, Pair, predictors_in, standardised
 
 from .qr import BLOCK, blocks, householder, r_factor
 
@@ -30,7 +30,7 @@ class Problem(NamedTuple):
     jacobian: Columns = NotImplemented  # the same for the derivative by each parameter, and last the curve
     linear: tuple[int, ...] = ()  # parameters that enter linearly, and are neither fixed nor bounded
     fixed: tuple[int, ...] = ()  # parameters that a descent must leave as they are
-    bounds: tuple[Array, Array] | None = None  # low < high for each parameter, with ±∞ for an open end
+    bounds: Pair | None = None  # low < high for each parameter, with ±∞ for an open end
     jacobian_error: float = ROUNDING  # the relative error of the Jacobian
     errors: Array | float = ROUNDING  # the same for each of its columns
     rounding_error: float = 8 * EPSILON  # the relative error of the curve itself
@@ -55,7 +55,7 @@ class Problem(NamedTuple):
         """About so many points by rising x, with the extremes. They are irregular, so that no wave hides among them."""
         if len(self.x) <= size:
             return self
-        columns = [*np.atleast_2d(self.x.T), self.y]
+        columns = [*predictors_in(self.x), self.y]
         extremes = []
         for column in columns:
             for end in column.min(), column.max():
@@ -68,22 +68,19 @@ class Problem(NamedTuple):
 
     def relative_span(self) -> float:
         """The range of x over its size. Of several predictors, the least of those that vary."""
-        spans = []
-        for column in np.atleast_2d(self.x.T):
-            low = column.min()
-            high = column.max()
-            if low < high:
-                spans.append((high - low) / max(high, -low))
-        return float(min(spans, default=1))
+        low = self.x.min(axis=0)
+        high = self.x.max(axis=0)
+        spans = (high - low) / np.fmax(high, -low)
+        return np.min(spans, where=low < high, initial=2)
 
     def far_from_origin(self) -> bool:
         return self.relative_span() < FAR
 
     def clip(self, p: Array) -> Array:
         """The nearest parameters within the bounds."""
-        if self.bounds is None:
-            return p
-        return p.clip(*self.bounds)
+        if self.bounds:
+            return p.clip(*self.bounds)
+        return p
 
     def movable(self, size: int) -> Array:
         """Mark which of so many parameters a step may move. The linear ones are solved for instead."""
@@ -95,6 +92,12 @@ class Problem(NamedTuple):
 
     def residuals(self, p: Array) -> Array:
         return self.weigh(self.y - self.curve(self.x, p))
+
+    def residual_norms(self, p: Array) -> Array:
+        return np.linalg.norm(self.residuals(p), axis=1)
+
+    def y_norm(self) -> Any:
+        return np.linalg.norm(self.weigh(self.y))
 
     def curves(self, x: Array, tables: Sequence[Array]) -> list[Array]:
         """The curves of several tables of parameters, in one call if that is quicker."""
@@ -110,7 +113,7 @@ class Problem(NamedTuple):
         residuals = self.y - curve
         return self.weigh(np.array([*terms, residuals]))
 
-    def r_factors(self, columns: Columns, p: Array) -> tuple[Array, Array]:
+    def r_factors(self, columns: Columns, p: Array) -> Pair:
         """R of each trial's system, and the norm of its residuals: infinite where the curve is not finite."""
         if p.shape[1] < len(self.x) <= BLOCK:
             matrices = self.system(columns, p).transpose(1, 2, 0)

@@ -17,21 +17,22 @@ import numpy as np
 
 from lsqkit.common import EPSILON, Array, FitError, Map
 
-from .precision.double import Pair
 from .rank import CLEAR, USABLE, lengths_of, resolve
 
 BLOCK = 16384  # points at a time: few enough to stay in the processor's cache
 STRIP = 1024  # points in one QR: so few that BLAS does not wake its threads, which costs more than it saves
 TINY = 1e-300  # a column shorter than this has all but underflowed, and counts as zero
+_lower_triangle = cache(np.tri)
 
 
 class LinearProblem(NamedTuple):
-    """Bring c @ terms near to y. The terms are made for one block of points at a time, with a row for each term."""
+    """Bring c @ terms(x) near to y. The terms are made for one block of points at a time, with a row for each."""
 
-    terms: Callable[[slice], Array]
+    terms: Map
+    x: Array
     y: Array
     sigma: Array | None = None
-    exact: Callable[[slice], Pair] | None = None  # the terms to 32 digits, if they have so many
+    exact: Callable | None = None  # the terms to 32 digits, if they have so many
     noise: Array | float = 0  # the length of the error in each weighted term, if it is more than its last digit
 
     def weigh(self, values: Array, block: slice) -> Array:
@@ -57,7 +58,9 @@ def least_squares(problem: LinearProblem) -> Solution:
     """Minimise Σ((y − c @ terms) / sigma)²."""
 
     def augmented(block: slice) -> Array:
-        return problem.weigh(np.concatenate([problem.terms(block), problem.y[None, block]]), block)
+        terms = problem.terms(problem.x[block])
+        system = np.concatenate([terms, problem.y[None, block]])
+        return problem.weigh(system, block)
 
     whole = r_factor(map(augmented, blocks(len(problem.y))))
     r = whole[:-1, :-1]
@@ -89,14 +92,10 @@ def r_factor(pieces: Iterable[Array]) -> Array:
 
 def householder(matrices: Array) -> Array:
     """R of a matrix, or of each of a stack."""
-    packed, _ = np.linalg.qr(matrices, mode="raw")  # transposed, with the reflections below R
-    r = packed.mT[..., : matrices.shape[-1], :]
-    return np.where(_upper_triangle(*r.shape[-2:]), r, 0)
-
-
-@cache
-def _upper_triangle(rows: int, columns: int) -> Array:
-    return np.triu(np.ones((rows, columns), bool))
+    packed, _ = np.linalg.qr(matrices, "raw")  # transposed, with the reflections beside R
+    square = packed[..., : matrices.shape[-1]]
+    lower = _lower_triangle(*square.shape[-2:])
+    return np.where(lower, square, 0).mT
 
 
 def blocks(n: int, size: int = BLOCK) -> list[slice]:
@@ -105,5 +104,5 @@ def blocks(n: int, size: int = BLOCK) -> list[slice]:
 
 def in_blocks(function: Map, x: Array) -> Array:
     """Evaluate at a few thousand x at a time, to save memory."""
-    parts = [function(x[block]) for block in blocks(len(x))]
-    return np.concatenate(parts or [np.empty(0)])
+    parts = blocks(len(x) or 1)
+    return np.concatenate([function(x[block]) for block in parts])

@@ -8,7 +8,7 @@ Reference: Golub and Van Loan, Matrix Computations, section 5.4. Lesson 11 teach
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, Pair
 
 USABLE = 1e-3  # a Jacobian's column with a greater relative error than this says nothing
 CLEAR = 10  # a singular value must be so many times the columns' error to count towards the rank
@@ -20,7 +20,7 @@ def lengths_of(matrices: Array) -> Array:
     return np.hypot.reduce(matrices, axis=-2)
 
 
-def resolve(r: Array, errors: Array | float, usable: float = USABLE) -> tuple[Array, Array]:
+def resolve(r: Array, errors: Array | float, usable: float = USABLE) -> Pair:
     """Given the R factor of [A, y] and the relative error of each column of A, return a root of the covariance.
 
     It has a column for each direction that stands clear of those errors. Also mark the parameters that take part in

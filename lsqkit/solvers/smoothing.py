@@ -10,14 +10,12 @@ spline.
 
 import math
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, Progress
-
-from .qr import blocks
+from lsqkit.common import Array, counted
 
 PENALTIES = 1e-200, 1e100  # beyond these, the curve no longer changes
 ROUNDING = 1e-28  # a squared residual so small, for y of about size 1, is no reason to bend
@@ -39,7 +37,7 @@ class State(NamedTuple):
     precision: Array
 
 
-def _sweep(gaps: Array, y: Array, noises: Array) -> Iterator[tuple[float, ...]]:
+def _sweep(gaps: Array, y: Array, noises: Array) -> Iterator[tuple]:
     """The Kalman filter. Yield the state at each point, from the points before it."""
     yield 0.0, 0.0, math.inf, 0.0, 0.0
     level = float(y[0])
@@ -76,7 +74,7 @@ def _filter(gaps: Array, y: Array, noise: Array) -> Array:
     return np.fromiter(values, float, 5 * len(y)).reshape(-1, 5).T
 
 
-def _meet(left: State, right: State, y: Array, noise: Array) -> list[Array]:
+def _meet(left: State, right: State, y: Array, noise: Array) -> Array:
     """Join what the two sides say, and then take in the point itself. The right side sees slopes reversed."""
     variance = 1 / (1 / left.variance + 1 / right.variance)
     left_share = variance / left.variance
@@ -96,7 +94,8 @@ def _meet(left: State, right: State, y: Array, noise: Array) -> list[Array]:
     with_point = precision + lag * lag / total
     slope = (information + lag * innovation / total) / with_point
     residual = share * (innovation - lag * slope)
-    return [residual, slope, share * precision / with_point]
+    slack = share * precision / with_point
+    return np.array([residual, slope, slack])
 
 
 class Smoother(NamedTuple):
@@ -107,21 +106,17 @@ class Smoother(NamedTuple):
     weights: Array
 
     def noise(self, penalty: float) -> Array:
-        least, most = PENALTIES
-        return min(np.fmax(penalty, least), most) / self.weights
+        return np.fmax(penalty, 0).clip(*PENALTIES) / self.weights
 
     def smooth(self, penalty: float) -> Array:
         """Return three rows: the residuals y − g, the slopes g′, and the slack, which is 1 − leverage."""
         gaps, y, _ = self
         noise = self.noise(penalty)
         forward = _filter(gaps, y, noise)
-        backward = _filter(gaps[::-1], y[::-1], noise[::-1])[:, ::-1]
-        result = np.empty((3, len(y)))
-        for block in blocks(len(y)):
-            left = State(*forward[:, block])
-            right = State(*backward[:, block])
-            result[:, block] = _meet(left, right, y[block], noise[block])
-        return result
+        backward = _filter(gaps[::-1], y[::-1], noise[::-1])
+        left = State(*forward)
+        right = State(*backward[:, ::-1])
+        return _meet(left, right, y, noise)
 
     def extrapolate(self, penalty: float) -> Array:
         """The height and slope, at each point, of the straight tail of the spline that is fitted to those before it."""
@@ -145,23 +140,23 @@ class Smoother(NamedTuple):
             step = 2
         typical = np.median(weights)
         tried = {}  # the score and the sum of squares, by the penalty's exponent
+        trials = counted(count(), "Choosing the penalty, trials")
 
         def score(exponent: float) -> float:
             residuals, _, slack = self.smooth(10.0**exponent)
             sse = weights @ residuals**2 + ROUNDING * len(y) * typical
             tried[exponent] = sse / slack.mean() ** 2, sse
-            progress.tick()
+            next(trials)
             return tried[exponent][0]
 
         low = 3 * math.log10(np.median(gaps)) + math.log10(typical) - 2
         high = math.log10(weights.sum()) + 1
-        with Progress("Choosing the penalty, trials") as progress:
-            for exponent in np.arange(low, high + step, step):
-                score(exponent)
-                best = min(tried, key=tried.__getitem__)
-                if tried[exponent][1] > tried[best][0]:  # the sum only grows from here, and no score is below it
-                    break
-            minimize_scalar(score, bounds=(max(best - step, low), best + step), options={"xatol": 0.005 * step**2})
+        for exponent in np.arange(low, high + step, step):
+            score(exponent)
+            best = min(tried, key=tried.__getitem__)
+            if tried[exponent][1] > tried[best][0]:  # the sum only grows from here, and no score is below it
+                break
+        minimize_scalar(score, bounds=(max(best - step, low), best + step), options={"xatol": 0.005 * step**2})
         return 10.0 ** min(tried, key=tried.__getitem__)
 
     def _penalty_from_runs(self) -> float | None:
@@ -175,6 +170,6 @@ class Smoother(NamedTuple):
         runs = Smoother(np.diff(places), np.bincount(run, weights * y) / totals, totals)
         penalty = runs.best_penalty()
         residuals, _, slack = runs.smooth(penalty)
-        r = np.sqrt(weights) * (y - np.interp(x, places, runs.y - residuals))
-        only_noise = r[1:] @ r[:-1] < 3 * (r @ r) / math.sqrt(n)  # or neighbours would be alike
+        r = weights**0.5 * (y - np.interp(x, places, runs.y - residuals))
+        only_noise = r[1:] @ r[:-1] < 3 * (r @ r) / n**0.5  # or neighbours would be alike
         return penalty if only_noise and slack.mean() > LEAST_SLACK else None

@@ -67,8 +67,8 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
         if radius < ROUNDING * (10 * least_y + best):
             arrived = True
             break
-    r = problem.r_factors(problem.jacobian, p)[0]
-    return Descent(problem, p, np.fmin(best, math.inf), r[0], arrived)
+    (r,), _ = problem.r_factors(problem.jacobian, p)
+    return Descent(problem, p, np.fmin(best, math.inf), r, arrived)
 
 
 def _feasible_step(criterion: str, problem: Problem, p: Array, radius: float) -> BoxedStep:
@@ -99,7 +99,7 @@ def _boxed_step(criterion: str, system: Array, radius: float, jacobian_error: fl
     if radius == math.inf:
         wall = edge = 0.0
     elif criterion == "absolute":  # |c − radius| + |c + radius| is flat inside the box and steep outside it
-        wall = math.sqrt(len(residuals))
+        wall = len(residuals) ** 0.5
         edge = wall * radius
     else:  # an extra residual, which becomes the largest where its term leaves the box
         wall = score(residuals) / radius

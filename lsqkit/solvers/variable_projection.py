@@ -10,10 +10,11 @@ from functools import partial
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, Pair
 
 from .gauss_newton import damped_step
 from .problem import LARGE, ROUNDING, Problem
+from .qr import householder
 
 
 def linear_terms(problem: Problem, x: Array, p: Array) -> list[Array]:
@@ -27,7 +28,7 @@ def linear_terms(problem: Problem, x: Array, p: Array) -> list[Array]:
     return [*terms, rest]
 
 
-def project(problem: Problem, p: Array) -> tuple[Array, Array]:
+def project(problem: Problem, p: Array) -> Pair:
     """Give the linear parameters their best values for the others. Also return the norm of the residuals left."""
     columns = partial(linear_terms, problem)
     r, residual_norm = problem.r_factors(columns, p)
@@ -45,17 +46,13 @@ def project(problem: Problem, p: Array) -> tuple[Array, Array]:
 def linearize(problem: Problem, p: Array) -> tuple[Array, Array, Array]:
     """Project each trial. Return it, the R factor of its [Jacobian, residuals], and the norm of its residuals.
 
-    The linear columns are factorised first, so that they fill the top rows of R alone, which a step then skips.
+    R is factorised again with the linear columns first, so that they fill its top rows alone, which a step then skips.
     """
-    if not problem.linear:
-        return p, *problem.r_factors(problem.jacobian, p)
-    places = range(p.shape[1] + 1)
-    order = sorted(places, key=lambda j: j not in problem.linear)
-
-    def linear_first(x: Array, p: Array) -> list[Array]:
-        columns = problem.jacobian(x, p)
-        return [columns[j] for j in order]
-
-    p = project(problem, p)[0]
-    r, residual_norm = problem.r_factors(linear_first, p)
-    return p, r[:, :, np.argsort(order)], residual_norm
+    if problem.linear:
+        p, _ = project(problem, p)
+    r, residual_norm = problem.r_factors(problem.jacobian, p)
+    if problem.linear:
+        places = range(p.shape[1] + 1)
+        order = sorted(places, key=lambda j: j not in problem.linear)
+        r[..., order] = householder(r[..., order])
+    return p, r, residual_norm

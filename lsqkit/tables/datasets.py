@@ -3,8 +3,6 @@
 import csv
 from importlib.resources import files
 
-from lsqkit import text
-
 from .table import Table
 
 
@@ -14,7 +12,7 @@ def dataset(name: str) -> Table:
     sections = folder.joinpath("README.md").read_text("utf-8").split("\n## ")[1:]
     notes = dict(section.split("\n\n")[:2] for section in sections)  # each heading, and its first paragraph
     if name not in notes:
-        raise ValueError(f"There is no data set {name!r}. Choose from {text.listing(notes, 50)}.")
+        raise ValueError(f"There is no data set {name!r}. Choose from {', '.join(notes)}.")
     rows = csv.reader(folder.joinpath(f"{name}.csv").read_text("utf-8").splitlines())
     columns = {}
     units = {}

@@ -3,14 +3,12 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from types import MappingProxyType
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lsqkit import text
-from lsqkit.common import Array
+from lsqkit.common import Array, ReadOnly, quietly
 
 MOST_ROWS_SHOWN = 26  # about a screen
 MOST_COLUMNS_SHOWN = 14
@@ -31,7 +29,7 @@ def find_column(names: Iterable[Any], wanted: Any) -> Any:
     return alike[0]
 
 
-class _Labelled(np.ndarray):
+class _Labelled(Array):
     """Owns a column's memory, and knows its name and unit. The column is a plain array with this as its `base`."""
 
     label: tuple[str, str]
@@ -43,29 +41,29 @@ def label_of(values: Any) -> tuple[str, str] | None:
     return owner.label if isinstance(owner, _Labelled) else None
 
 
-class Table(dict[str, Array]):  # a dict, because pandas takes columns from no other kind of mapping
+class Table(ReadOnly):  # a dict, because pandas takes columns from no other kind of mapping
     """A read-only mapping from column name to array, which prints as a table.
 
     `units` maps each name to its unit ("" if it has none), and `notes` is text about the whole table.
     `table[table["load"] > 10]` is a table of just those rows.
     """
 
-    def __init__(self, columns: Mapping[str, ArrayLike], units: Mapping[str, str] | None = None, notes: str = ""):
-        self.units = MappingProxyType({name: (units or {}).get(name, "") for name in columns})
+    def __init__(self, columns: Mapping[str, Any], units: Mapping[str, str] | None = None, notes: str = ""):
+        self.units = ReadOnly({name: (units or {}).get(name, "") for name in columns})
         self.notes = notes
         for name, values in columns.items():
             owner = np.atleast_1d(np.asarray(values)).view(_Labelled).copy()
             owner.label = (name, self.units[name])
             owner.flags.writeable = False
-            super().__setitem__(name, np.asarray(owner))
+            dict.__setitem__(self, name, np.asarray(owner))
         self._height, *others = set(map(len, self.values())) or {0}
         if others:
-            lengths = (f"{name!r} has {len(values)}" for name, values in self.items())
-            raise ValueError(f"The columns of a table must be equally long, but {text.listing(lengths)}.")
+            lengths = text.listing(f"{name!r} has {len(values)}" for name, values in self.items())
+            raise ValueError(f"The columns of a table must be equally long, but {lengths}.")
 
     def __getitem__(self, key: Any) -> Any:
         if key is None or np.isscalar(key):
-            return super().__getitem__(key)  # type: ignore[index]
+            return super().__getitem__(key)
         mask = np.asarray(key)
         if mask.dtype != bool or mask.shape != (self._height,):
             raise ValueError(
@@ -77,10 +75,6 @@ class Table(dict[str, Array]):  # a dict, because pandas takes columns from no o
     def __missing__(self, name: str) -> Array:
         return super().__getitem__(find_column(self, name))
 
-    def _refuse(self, *args: Any, **options: Any) -> NoReturn:
-        raise TypeError("A Table cannot be changed. Make a new one, as in Table({**table, 'new': values}).")
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
     # A dict's own versions of these would bypass the methods here.
     __contains__ = Mapping.__contains__
     get = Mapping.get  # type: ignore[assignment]
@@ -93,9 +87,7 @@ class Table(dict[str, Array]):  # a dict, because pandas takes columns from no o
         return all(np.array_equal(a, b, equal_nan=a.dtype.kind == b.dtype.kind in "fM") for a, b in pairs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        extras = dict(vars(self))
-        del extras["units"]  # a read-only view cannot be pickled
-        return type(self), (dict(self), dict(self.units)), extras
+        return type(self), (dict(self), self.units), vars(self)
 
     def __repr__(self) -> str:
         return text.text_table(*self._shown())
@@ -113,15 +105,15 @@ class Table(dict[str, Array]):  # a dict, because pandas takes columns from no o
                 cells.insert(8, "…")
             columns.append([f"{name} ({unit})" if unit else str(name), *cells])
         notes = self.notes.splitlines()
-        if len(self) > MOST_COLUMNS_SHOWN:
+        wide = len(self) > MOST_COLUMNS_SHOWN
+        if wide:
             columns[6:-2] = [["…"] * len(columns[0])]
-            notes.insert(0, f"{self._height:,} rows and {len(self):,} columns")
-        elif long:
-            notes.insert(0, f"{self._height:,} rows")
+        if long or wide:
+            notes.insert(0, f"{self._height:,} rows{f' and {len(self):,} columns' if wide else ''}")
         return list(map(list, zip(*columns))) or [[]], notes
 
 
-@np.errstate(all="ignore")
+@quietly
 def _cells(values: Array) -> list[str]:
     """Show a number as it was typed if it is short. Round one that was computed, but keep it apart from the next."""
     if values.dtype == "M8[us]":

@@ -9,10 +9,9 @@ wiggle between their points.
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, predictors_in
 
 from ..problem import Problem
-from .residuals import predictors
 
 WIGGLY = 1.6  # a wave that the points resolve never rises and falls so many times as far as they show
 
@@ -23,7 +22,7 @@ def between_points(x: Array) -> tuple[Array, Array, Array]:
     Return the moved x, the x of the whole way, and the shares.
     """
     ahead = x.copy()
-    column = max(predictors(ahead), key=lambda v: len(set(v)))
+    column = max(predictors_in(ahead), key=lambda v: len(set(v)))
     levels, where = np.unique(column, return_inverse=True)
     column[:] = levels.take(where + 1, mode="clip")
     shares = np.random.RandomState(0).rand(len(x))
@@ -37,9 +36,9 @@ def without_wiggles(
 ) -> Problem | None:
     """If the curve wiggles between the points: other points, on its chords, that only a slower wave can fit."""
     x, ahead, shares = between_points(problem.x)
-    before = problem.curve(problem.x, p)[0]
-    within = problem.curve(x, p)[0]
-    after = problem.curve(ahead, p)[0]
+    (before,) = problem.curve(problem.x, p)
+    within = problem.curve(x, p)
+    (after,) = problem.curve(ahead, p)
     travel = abs(within - before) + abs(after - within)
     rise = after - before
     if travel.sum() > WIGGLY * abs(rise).sum():

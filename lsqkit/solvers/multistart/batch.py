@@ -6,7 +6,7 @@ that gains, and rises after any other. It leaves the last digits to that functio
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, Pair
 
 from ..bounds import advance, feasible_step
 from ..levenberg_marquardt import EASE, STIFFEN, TOLERANCE
@@ -23,9 +23,9 @@ def descend_together(
     steps: int,
     tolerance: float = TOLERANCE,
     logarithmic: bool = False,  # step in ln |p|, where the valley of a product such as L·C is straight
-) -> tuple[Array, Array]:
+) -> Pair:
     """Descend from each row of p. Return where they ended, best first, and the norms of their residuals."""
-    rounding = problem.rounding_error * np.linalg.norm(problem.weigh(problem.y))
+    rounding = problem.rounding_error * problem.y_norm()
     p, r, norm = linearize(problem, problem.clip(p.copy()))
     damping = np.zeros(len(p))
     rows = np.arange(len(p))  # those that are still going

@@ -12,7 +12,6 @@ from itertools import combinations, islice, permutations
 from typing import Any
 
 import numpy as np
-from numpy.linalg import norm
 
 from lsqkit.common import EPSILON, Array
 
@@ -41,13 +40,13 @@ def equivalent_minima(
     if not np.ptp(problem.y):
         return equals
     problem = problem.sample(48)._replace(sigma=None)
-    scatter = norm(problem.residuals(equals))
+    scatter = problem.residual_norms(equals)
     between, *_ = between_points(problem.x)
     x = np.concatenate([problem.x, between])
     y = problem.curve(x, equals)[0]
     target = problem._replace(x=x, y=y).take(np.isfinite(y))
-    rounding = norm(target.residuals(equals * (1 + 8 * EPSILON)))  # large, if a phase is huge
-    same = np.nansum([SAME_CURVE * scatter, negligible(target), rounding])
+    rounding = target.residual_norms(equals * (1 + 8 * EPSILON))  # large, if a phase is huge
+    same = np.nansum([SAME_CURVE * scatter, rounding]) + negligible(target)
     movable = problem.movable(len(start))
 
     def oddness(p: Array) -> Array:
@@ -83,7 +82,7 @@ def equivalent_minima(
         trial = equals[:1].copy()
         trial[0, j] -= 2 * np.pi
         trial = target.clip(trial)
-        if norm(target.residuals(trial)) <= same:
+        if target.residual_norms(trial) <= same:
             equals[:1] = trial
     others = equals[_differ(equals, equals[0])]
     return np.vstack([equals[:1], others[:1]])

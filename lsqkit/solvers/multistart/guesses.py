@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, predictors_in
 
 from ..problem import Problem
-from .residuals import predictors, strongest_frequencies
+from .residuals import strongest_frequencies
 
 PURE = 0.2, 6  # exponents, phases and ratios
 LENGTHS = 0.005, 3  # in spans of x: from a narrow peak to a gentle bend
@@ -30,7 +30,7 @@ class Guesser:
     def __init__(self, problem: Problem, seed: int = 0):
         self.problem = problem
         self.random = np.random.RandomState(seed)
-        self.pool = np.ravel([self._numbers(x, problem.y) for x in predictors(problem.x)])
+        self.pool = np.ravel([self._numbers(x, problem.y) for x in predictors_in(problem.x)])
 
     def draw(self, *shape: int) -> Array:
         """A value that is out of bounds is counted inwards from the bound instead, and wraps round at the other."""

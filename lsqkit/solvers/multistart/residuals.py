@@ -10,9 +10,8 @@ Reference: Press and Rybicki (1989), Astrophysical Journal 338, 277–280. Lesso
 """
 
 import numpy as np
-from numpy.linalg import norm
 
-from lsqkit.common import Array
+from lsqkit.common import Array, Pair, predictors_in
 
 from ..problem import Problem
 
@@ -28,12 +27,7 @@ EXACT = 1e-9  # residuals below this share of y are rounding error, whatever the
 GOLDEN = 0.6180339887  # multiples of it shuffle tied x, which arrive sorted by y and would look correlated
 
 
-def predictors(x: Array) -> Array:
-    """One row for each predictor."""
-    return np.atleast_2d(x.T)
-
-
-def periodogram(x: Array, y: Array) -> tuple[Array, Array]:
+def periodogram(x: Array, y: Array) -> Pair:
     """Frequencies in cycles per unit of x, and the power of y at each."""
     gaps = np.diff(np.unique(x), append=np.inf)  # so that even a single x has one
     gap = np.median(gaps)
@@ -61,17 +55,17 @@ def strongest_frequencies(x: Array, y: Array) -> list[float]:
 
 def negligible(problem: Problem) -> float:
     """A norm of the residuals that is as good as 0."""
-    return EXACT * float(norm(problem.weigh(problem.y)))
+    return EXACT * problem.y_norm()
 
 
 def pattern(problem: Problem, p: Array) -> float:
     """How far the first trial's residuals are from noise, in standard deviations, along the worst predictor."""
     (r,) = problem.residuals(p[:1])
-    if norm(r) <= negligible(problem):
+    if r @ r <= negligible(problem) ** 2:
         return 0
     shuffle = np.arange(len(r)) ** 2 * GOLDEN % 1
     scores = []
-    for x in predictors(problem.x):
+    for x in predictors_in(problem.x):
         ordered = r[np.lexsort((shuffle, x))]
         autocorrelation = ordered[1:] @ ordered[:-1] / (r @ r)
         _, power = periodogram(x, r)
@@ -83,4 +77,4 @@ def pattern(problem: Problem, p: Array) -> float:
 def explains(problem: Problem, p: Array) -> bool:
     """Does the first trial account for nearly all of y's variation?"""
     deviations = problem.weigh(problem.y - problem.y.mean())
-    return norm(problem.residuals(p[:1])) ** 2 < WELL_EXPLAINED * deviations @ deviations
+    return problem.residual_norms(p[:1]) ** 2 < WELL_EXPLAINED * deviations @ deviations

@@ -21,7 +21,7 @@ from functools import partial
 
 import numpy as np
 
-from lsqkit.common import Array, Progress
+from lsqkit.common import Array, counted
 
 from ..jacobian import rough
 from ..levenberg_marquardt import ROUGHLY
@@ -76,29 +76,27 @@ def multistart(
         p[:, problem.fixed] = leaders[0, problem.fixed]
         return _distinct(*project(few, p), descents)
 
-    with Progress("Searching for the best fit, rounds") as progress:
-        for _ in range(4 + 6 * free):
-            few = _telling_points(problem, rest, guesser)
-            p = np.vstack([starts(False), starts(hopping)])
-            p, norms = descend_together(few, p, 15, GAIN, positive)
-            agreeing = np.mean(norms <= norms[0] * (1 + ROUGHLY))
-            met = np.vstack([p[:12], met])
-            finalists = np.vstack([leaders, _distinct(p, norms, width // 4)])
-            p, norms = descend_together(problem, finalists, 30, ROUGHLY, positive)
-            leaders = _distinct(p, norms, 3)
-            progress.tick()
-            if not hopping and agreeing > CONSENSUS and explains(problem, p) and pattern(problem, p) < NOISE:
-                break
+    for _ in counted(range(4 + 6 * free), "Searching for the best fit, rounds"):
+        few = _telling_points(problem, rest, guesser)
+        p = np.vstack([starts(False), starts(hopping)])
+        p, norms = descend_together(few, p, 15, GAIN, positive)
+        agreeing = np.mean(norms <= norms[0] * (1 + ROUGHLY))
+        met = np.vstack([p[:12], met])
+        finalists = np.vstack([leaders, _distinct(p, norms, width // 4)])
+        p, norms = descend_together(problem, finalists, 30, ROUGHLY, positive)
+        leaders = _distinct(p, norms, 3)
+        if not hopping and agreeing > CONSENSUS and explains(problem, p) and pattern(problem, p) < NOISE:
+            break
 
-            quiet += 1
-            if norms[0] < lowest * (1 - GAIN) - negligible(problem):
-                quiet = 0
-                (rest,) = problem.y - problem.curve(problem.x, p[:1])
-                for_rest = Guesser(problem._replace(y=rest), random.randint(count))
-            lowest = norms[0]
-            hopping = lowest < np.inf
-            if quiet >= free * width / WIDE:
-                break
+        quiet += 1
+        if norms[0] < lowest * (1 - GAIN) - negligible(problem):
+            quiet = 0
+            (rest,) = problem.y - problem.curve(problem.x, p[:1])
+            for_rest = Guesser(problem._replace(y=rest), random.randint(count))
+        lowest = norms[0]
+        hopping = lowest < np.inf
+        if quiet >= free * width / WIDE:
+            break
     return np.vstack([p, met])
 
 
@@ -126,26 +124,24 @@ def with_restarts(problem: Problem, minima: Array, width: int) -> Array:
     movable = problem.movable(size)
     latest = minima
     fruitless = 0
-    with Progress("Searching again for the best fit, restarts") as progress:
-        for seed in range(MOST_RESTARTS):
-            patience = 1 if explains(problem, minima) else 6  # for each parameter, since more make more valleys
-            if fruitless >= patience * sum(movable) * width / WIDE or pattern(problem, minima) < NOT_NOISE:
-                break
-            guesser = Guesser(problem, seed)
-            if seed % 3:  # afresh, for the best so far may be a trap
-                plain = np.where(movable, 1, latest[:1])
-                latest = multistart(problem, plain, width, guesser, positive=True)
-            else:  # a·(1 + b·x) is linear in a or in b, so let each have its turn
-                order = sorted(guesser.random.permutation(size).tolist(), key=problem.linear.count)
-                linear = linear_parameters(problem.sample(FEW), guesser.draw(8, size), order)
-                other = rough(problem._replace(linear=linear))
-                latest = multistart(other, latest[:1], width, guesser, hopping=True)
-            progress.tick()
-            fruitless += 1
-            _, (new, lowest) = project(problem, np.array([latest[0], minima[0]]))
-            if new < lowest * (1 - GAIN):
-                fruitless = 0
-                minima = np.vstack([latest, minima])
+    for seed in counted(range(MOST_RESTARTS), "Searching again for the best fit, restarts"):
+        patience = 1 if explains(problem, minima) else 6  # for each parameter, since more make more valleys
+        if fruitless >= patience * sum(movable) * width / WIDE or pattern(problem, minima) < NOT_NOISE:
+            break
+        guesser = Guesser(problem, seed)
+        if seed % 3:  # afresh, for the best so far may be a trap
+            plain = np.where(movable, 1, latest[:1])
+            latest = multistart(problem, plain, width, guesser, positive=True)
+        else:  # a·(1 + b·x) is linear in a or in b, so let each have its turn
+            order = sorted(guesser.random.permutation(size).tolist(), key=problem.linear.count)
+            linear = linear_parameters(problem.sample(FEW), guesser.draw(8, size), order)
+            other = rough(problem._replace(linear=linear))
+            latest = multistart(other, latest[:1], width, guesser, hopping=True)
+        fruitless += 1
+        _, (new, lowest) = project(problem, np.array([latest[0], minima[0]]))
+        if new < lowest * (1 - GAIN):
+            fruitless = 0
+            minima = np.vstack([latest, minima])
     return minima
 
 

@@ -7,7 +7,6 @@ Reference: Allgower and Georg, Introduction to Numerical Continuation Methods, c
 """
 
 import numpy as np
-from numpy.linalg import norm
 
 from lsqkit.common import Array
 
@@ -25,6 +24,7 @@ from .rounds import multistart, with_restarts
 SAMPLE = 2048  # points enough to tell one valley from another
 MANY_POINTS = 50_000  # with more, a curve that explains its sample well is not checked against the rest
 LUCK = 15  # how far χ² may fall by chance, given the pick of many aliases
+STILL = 1e-9  # a parameter that changes by less than this share does not depend on the origin
 
 
 def descend_to_noise(problem: Problem, start: Array) -> Array | None:
@@ -50,7 +50,7 @@ def search(
     sample = rough(problem.sample(SAMPLE))
     plain = problem.clip(np.nan_to_num([start], nan=1))
     hints, left = project(sample, plain)
-    exact = left < ROUNDING * norm(sample.weigh(sample.y))
+    exact = left < ROUNDING * sample.y_norm()
     if exact or not problem.movable(len(start)).any():
         return hints
     guesser = Guesser(sample)
@@ -73,10 +73,10 @@ def search(
     p = minima[:1]
     freedom = max(len(sample.x) - len(start), 1)
     luck = np.exp(LUCK / freedom / 2)
-    allowed = luck * norm(sample.residuals(p)) + negligible(sample)
+    allowed = luck * sample.residual_norms(p) + negligible(sample)
     rivals = []
     if smooth := without_wiggles(sample, p):
-        rivals.append(multistart(smooth, p, width, Guesser(smooth), hopping=True))
+        rivals.append(multistart(smooth, minima[:3], width, Guesser(smooth), hopping=True))
     if hinted and without_wiggles(sample, hints[:1]):
         rivals.append(hints)
     for rival in rivals:
@@ -121,7 +121,10 @@ def _from_nearer_origin(problem: Problem, p: Array, width: int) -> Array:
         moved = rough(few._replace(x=few.x + origin * share))
         stride = share - slid
         ahead = levenberg_marquardt(moved, p + rate * stride, 10).p
-        rate = (ahead - p) / stride
+        still = np.isclose(ahead, p, STILL, 0)
+        for j in np.flatnonzero(still).tolist():  # far out, a wobble in its last digits would throw the curve away
+            few = few.holding(j)
+        rate = ~still * (ahead - p) / stride
         p = ahead
         slid = share
     return p

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array
+from lsqkit.common import EPSILON, Array, Pair
 
 from ..jacobian import differences
 from ..problem import ROUNDING, Problem
@@ -24,7 +24,6 @@ UNSETTLED = 1e-2  # ...and longer ones that then disagree so much are past the b
 COMPLEX_STEP = 1e-20  # its square is far below rounding error
 
 
-@np.errstate(all="ignore")
 def fine(problem: Problem, p: Array) -> Problem:
     """Give the problem a Jacobian that is as accurate as can be near p, and note each column's error."""
     few = problem.sample(256)
@@ -48,7 +47,7 @@ def fine(problem: Problem, p: Array) -> Problem:
     return problem._replace(jacobian=central, jacobian_error=10 * worst, errors=errors)
 
 
-def _best_steps(problem: Problem, p: Array) -> tuple[Array, Array]:
+def _best_steps(problem: Problem, p: Array) -> Pair:
     """The step for each parameter's central difference, and the relative error that it leaves."""
     sizes = abs(np.where(p, p, 1)[0])
     ladders = [USUAL_STEPS * sizes, ALL_STEPS * sizes]

@@ -1,14 +1,12 @@
 """Double-double arithmetic, with about 32 digits. A number is high + low, where low holds what high rounded away.
+A plain 0 may stand for a low part.
 
 Reference: Dekker (1971), Numerische Mathematik 18, 224–242. Lesson 11 teaches rounding error.
 """
 
-from typing import Any
-
-from lsqkit.common import Array
+from lsqkit.common import Array, Pair
 
 SPLITTER = 2.0**27 + 1  # cuts the 53 bits of a float in two
-Pair = tuple[Array, Any]  # the low part may be a plain 0
 
 
 def add(a: Array, b: Array | float) -> Pair:

@@ -12,7 +12,6 @@ from lsqkit.common import Array
 from ..linear import solve_linear
 from ..qr import LinearProblem, Solution
 from . import double
-from .double import Pair
 
 RESOLVED_BITS = 96  # of a pair's 106; a coefficient that cancels further than this is 0
 SHORT_LINE = 150  # up to so many points, sums of whole numbers are quicker than QR and its refinement
@@ -46,12 +45,7 @@ class Powers(NamedTuple):
         ordinary = sigma is None and criterion == "squares"
         if ordinary and self.degree == 1 and len(x) <= SHORT_LINE:
             return self._exact_line(x, y)
-        problem = LinearProblem(
-            terms=lambda block: self.terms(x[block]),
-            y=y,
-            sigma=sigma,
-            exact=lambda block: self.exact_terms(x[block]),
-        )
+        problem = LinearProblem(self.terms, x, y, sigma, self.exact_terms)
         return solve_linear(problem, criterion)
 
     def _exact_line(self, x: Array, y: Array) -> Solution:
@@ -84,19 +78,19 @@ class Powers(NamedTuple):
             np.multiply(rows[k], t, out=rows[k + 1])
         return rows
 
-    def exact_terms(self, x: Array) -> Pair:
+    def exact_terms(self, x: Array) -> Array:
+        """The high parts of the terms, and their low parts."""
         shifted, rest = double.add(x, -self.centre)
         t = shifted / self.scale, rest / self.scale
-        high, low = np.zeros((2, self.degree + 1, len(x)))
-        high[0] = 1
-        for k, power in enumerate(accumulate([t] * self.degree, double.multiply), 1):
-            high[k], low[k] = power
-        return high, low
+        one = np.ones(len(x))
+        powers = accumulate([t] * self.degree, double.multiply)
+        pairs = np.array([(one, 0 * one), *powers])
+        return pairs.swapaxes(0, 1)
 
     def value(self, c: Array, x: Array) -> Array:
         """Evaluate Σ c[k] t^k by Horner's rule."""
         t = (x - self.centre) / self.scale
-        y = np.where(np.isnan(t), t, c[-1])
+        y = np.where(np.isnan(t), t, c[-1])  # `np.polyval` starts from 0·t, which is NaN if t is infinite
         for coefficient in c[-2::-1]:
             y *= t
             y += coefficient

@@ -9,13 +9,12 @@ import math
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, FitError, standardised
+from lsqkit.common import EPSILON, Array, FitError, Pair, standardised
 
 from ..absolute import least_absolute
 from ..minimax import minimax
 from ..qr import LinearProblem, Solution, blocks
 from . import double
-from .double import Pair
 
 ALWAYS_REFINE = 4096  # with more points than this, refine only when the first answer would lose digits
 WELL_CONDITIONED = 1e3  # below this condition number, plain QR keeps 13 digits...
@@ -57,7 +56,8 @@ def refine_squares(problem: LinearProblem, first: Solution) -> Solution:
 
 def _residuals(problem: LinearProblem, c: Pair, block: slice) -> tuple[Pair, Array]:
     """A block's terms and its weighted residuals, each in a high and a low part."""
-    terms = problem.exact(block) if problem.exact else (problem.terms(block), 0)
+    x = problem.x[block]
+    terms = problem.exact(x) if problem.exact else (problem.terms(x), 0)
     fitted, rest = double.combine(c, terms)
     high, low = double.add(problem.y[block], -fitted)
     residuals = np.array(double.add(high, low - rest))
@@ -81,9 +81,7 @@ def refine_robust(problem: LinearProblem, root: Array, criterion: str) -> Soluti
     n = len(problem.y)
     rank = (n - 1) // 2 if criterion == "absolute" else -1  # of the residual that measures the scatter
     factor = np.linalg.inv(root)
-    orthonormal = np.empty((len(root), n))
-    for block in blocks(n):
-        orthonormal[:, block] = problem.weigh(root.T @ problem.terms(block), block)
+    orthonormal = standardised(root.T @ problem.terms(problem.x), problem.sigma)
 
     high = low = np.zeros(len(root))
     r = standardised(problem.y, problem.sigma)
@@ -92,8 +90,8 @@ def refine_robust(problem: LinearProblem, root: Array, criterion: str) -> Soluti
         step = SOLVERS[criterion](orthonormal, r)
         high, low = double.add(high, low + root @ step)
         r = r - step @ orthonormal
-        move = math.hypot(*step) / math.sqrt(n)
-        size = math.hypot(*factor @ high) / math.sqrt(n)
+        move = math.hypot(*step) / n**0.5
+        size = math.hypot(*factor @ high) / n**0.5
         scatter = np.partition(abs(r), rank)[rank]
         allowed = NEAR * scatter + LAST_DIGITS * max(size, least)
         if move <= allowed and (count or n > ALWAYS_REFINE):
