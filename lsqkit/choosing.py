@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,18 +17,14 @@ from .fitting.validation import Backtest, leave_one_out, rms
 from .models import line, rung
 from .models.base import Model
 from .models.regression import Regression
-from .models.scales import Scale
+from .models.rungs import Rung
 from .points import Points, check_points, terms_of
-from .tables.table import Table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .tables.table import Shown, Table
 
 LADDER = (3, 2, 1, 0.5, 0, -0.5, -1, -2)
 LONG_NOTE = 25  # characters, beyond which a note goes below the table
 NESTED = 1e-6  # the share of a sum of squares that rounding, or the end of a descent, may leave unexplained
 FORECAST = ["forecast", "low", "high"]
-Row = dict[str, Any]  # of a comparison, by column
 
 
 @quietly
@@ -36,18 +32,18 @@ def ladder(x: Any, y: Any, *, data: Any = None) -> Table:
     """Try a line between every pair of rungs, and list the pairs by their RMSE in y itself, best first."""
     points = check_points(x, y, data=data).in_order()
     as_model(line, points).check(points)
-    x_scales, x_outside = _rungs(points.x, "x")
-    y_scales, y_outside = _rungs(points.y, "y")
+    x_rungs, x_outside = _rungs(points.x, "x")
+    y_rungs, y_outside = _rungs(points.y, "y")
     rows = []
     poles = []
-    for x_scale, y_scale in counted(product(x_scales, y_scales), "Pairs of rungs"):
-        fit = Fit.of(points, rung(x_scale.power, y_scale.power))
+    for across, up in counted(product(x_rungs, y_rungs), "Pairs of rungs"):
+        fit = Fit.of(points, rung(across, up))
         if fit.curve.warnings:
-            poles.append(f"{y_scale.label('y')} against {x_scale.label('x')}")
+            poles.append(f"{up.label('y')} against {across.label('x')}")
         else:
             slope = fit.params["slope"]
             r = slope / np.hypot(slope, fit.stderr["slope"] * fit.dof**0.5 if fit.dof else 0)  # t / √(t² + dof)
-            rows.append((x_scale.power, y_scale.power, fit.rmse, r))
+            rows.append((across, up, fit.rmse, r))
     left_out = {"the data lie outside their domain": x_outside + y_outside, "the curve would cross a pole": poles}
     notes = ["rmse is in y itself. Each r is on its own scales, so r cannot rank them."]
     notes += [f"Left out, as {why}: {text.listing(which, 64)}." for why, which in left_out.items() if which]
@@ -55,12 +51,17 @@ def ladder(x: Any, y: Any, *, data: Any = None) -> Table:
     return Table(dict(zip(("x_power", "y_power", "rmse", "r"), columns)), {"rmse": points.y_unit}, "\n".join(notes))
 
 
-def _rungs(values: Array, name: str) -> tuple[list[Scale], list[str]]:
+def _rungs(values: Array, name: str) -> tuple[list, list]:
     """The rungs that can hold these values and still tell them apart, and the labels of the others."""
-    scales = [Scale(power) for power in LADDER]
     ends = np.array([values.min(), values.max()])
-    kept = [s for s in scales if s.allows(ends).all() and s.in_range(ends) and (np.ptp(s.forward(ends)) or name == "y")]
-    return kept, [scale.label(name) for scale in scales if scale not in kept]
+    kept = []
+    others = []
+    for step in map(Rung, LADDER):
+        if step.allows(ends).all() and step.in_range(ends) and (np.ptp(step.forward(ends)) or name == "y"):
+            kept.append(step)
+        else:
+            others.append(step.label(name))
+    return kept, others
 
 
 class FTest(NamedTuple):
@@ -120,7 +121,7 @@ def _nested(smaller: Fit, larger: Fit, rows: Array) -> bool:
     A linear fit's residuals are at right angles to any change that its model can make, and so to the gap between the
     two curves. Of a nonlinear or an exact one we can ask only that it fits as well.
     """
-    if smaller.model.scale != larger.model.scale or larger.objective > smaller.objective * (1 + NESTED):
+    if smaller.model.rung != larger.model.rung or larger.objective > smaller.objective * (1 + NESTED):
         return False
     if not larger.model.linear or larger.is_exact(NEARLY_EXACT):
         return True
@@ -134,16 +135,16 @@ class Comparison(Table):
 
     fits: tuple[Fit | None, ...] = ()
 
-    def plot(self) -> "Figure":
-        """Draw each model's curve, with its residuals below, side by side on common scales."""
+    def plot(self) -> Any:
+        """A Matplotlib figure of each model's curve, with its residuals below, side by side on common scales."""
         from .showing.plots import plot_comparison
 
-        return plot_comparison([fit for fit in self.fits if fit])
+        return plot_comparison([*filter(None, self.fits)])
 
-    def _shown(self) -> tuple[list[list[str]], list[str]]:
+    def _shown(self) -> Shown:
         """A long note would make the table too wide to read, so it goes below."""
         rows, notes = super()._shown()
-        marks: dict[str, str] = {}
+        marks: dict = {}
         for row in rows:
             if len(row[-1]) > LONG_NOTE:
                 row[-1] = marks.setdefault(row[-1], f"[{len(marks) + 1}]")
@@ -203,13 +204,13 @@ def compare(
     return table
 
 
-def _row(model: Model, points: Points, backtest: Backtest | None, where: Array) -> Row:
+def _row(model: Model, points: Points, backtest: Backtest | None, where: Array) -> dict:
     """One row of the comparison. A score that fails stays NaN, and the row's note says why."""
     try:
         fit = Fit.of(points, model)
     except FitError as error:
         return {"model": model.name, "note": str(error)}
-    row: Row = {"model": model.name, "fit": fit, "rmse": rms(fit.residuals, points.sigma), "aicc": fit.aicc}
+    row: dict = {"model": model.name, "fit": fit, "rmse": rms(fit.residuals, points.sigma), "aicc": fit.aicc}
     notes = list(fit.curve.warnings)
     if reason := fit.why_no_aicc:
         notes.append(f"No AICc{' or interval' if len(where) and fit.why_none else ''}: {reason}")
@@ -237,7 +238,7 @@ def _row(model: Model, points: Points, backtest: Backtest | None, where: Array) 
     return {**row, "note": ". ".join(note.removesuffix(".") for note in notes)}
 
 
-def _baseline(backtest: Backtest, where: Array) -> Row:
+def _baseline(backtest: Backtest, where: Array) -> dict:
     """No model at all: carry on along the line through the mean y at the last two distinct x."""
     points = backtest.points
     places, group = np.unique(points.x, return_inverse=True)

@@ -19,7 +19,7 @@ KIT = Path(__file__).parent
 SNAP_BROWSERS = ["/snap/bin/firefox", "/snap/bin/chromium"]  # a Snap may not read a hidden folder
 
 
-def keep_pictures(model: dict[str, Any], **_: Any) -> None:
+def keep_pictures(model: dict, **_: Any) -> None:
     """Jupyter calls this before it saves. Sliders die with their kernel, so a demo is saved as its picture alone."""
     if model["type"] == "notebook":
         for cell in model["content"]["cells"]:

@@ -7,16 +7,16 @@ from linecache import getline
 from numbers import Integral
 from time import process_time
 from traceback import walk_stack, walk_tb
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 
 Array = np.ndarray
 Pair = tuple[Array, Any]
+Strings = list[str]
 Names = tuple[str, ...]
 Values = Mapping[str, float]  # by the name of a parameter
 Map = Callable[[Array], Array]  # such as a curve, from x to y
-Item = TypeVar("Item")
 EPSILON = sys.float_info.epsilon
 PATIENCE = 2.0  # seconds of computing, after which a loop shows its progress
 REFRESH = 0.5  # seconds between one showing and the next
@@ -58,6 +58,11 @@ def standardised(values: Array, sigma: Array | None) -> Array:
     return values if sigma is None else values / sigma
 
 
+def largest(values: Array) -> Any:
+    """The greatest size, whatever its sign."""
+    return abs(values).max()
+
+
 def predictors_in(x: Array) -> Array:
     """One row for each predictor, whether there is one or several."""
     return np.atleast_2d(x.T)
@@ -80,7 +85,7 @@ def warn(message: str) -> None:
             return warnings.warn(message, FitWarning, level)
 
 
-def counted(items: Iterable[Item], label: str) -> Iterator[Item]:
+def counted(items: Iterable, label: str) -> Iterator:
     """Pass the items on. If the loop over them proves slow, count them in one line, which is wiped at the end."""
     due = process_time() + PATIENCE
     line = ""

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import text
-from .common import Array, FitError, predictors_in, warn
+from .common import Array, FitError, largest, predictors_in, warn
 from .tables.table import find_column, label_of
+from .text import listing
 from .variables import Variable, levels_of, listed, unit_of, zone_of
 
 LARGEST = 1e140  # and its reciprocal the smallest, so that sums of squares still fit in a float
@@ -32,6 +32,10 @@ class Points(NamedTuple):
     note: str = ""  # which were left out
 
     @property
+    def n(self) -> int:
+        return len(self.y)
+
+    @property
     def several(self) -> bool:
         return self.x.ndim > 1
 
@@ -41,7 +45,7 @@ class Points(NamedTuple):
 
     @property
     def x_name(self) -> str:
-        return text.listing(predictor.name for predictor in self.predictors)
+        return listing(predictor.name for predictor in self.predictors)
 
     @property
     def y_unit(self) -> str:
@@ -57,25 +61,23 @@ class Points(NamedTuple):
         return Points._make(field[rows] if isinstance(field, Array) else field for field in self)
 
     def order(self) -> Array:
-        """The rows by rising x, with ties settled by the other predictors, by y and then by sigma."""
+        """The rows by rising x, with ties settled by the other predictors and then by y."""
         keys = [*predictors_in(self.x), self.y]
         order = keys[0].argsort()
         ordered = keys[0][order]
         if (ordered[1:] > ordered[:-1]).all():  # one key is quicker to sort by, and usually enough
             return order
-        if self.sigma is not None:
-            keys.append(self.sigma)
         return np.lexsort(keys[::-1])
 
     def in_order(self) -> "Points":
         """The points by rising x, each with the number that it had."""
-        numbers = np.arange(len(self.y)) + 1 if self.numbers is None else self.numbers
+        numbers = np.arange(self.n) + 1 if self.numbers is None else self.numbers
         return self._replace(numbers=numbers).take(self.order())
 
     def distinct(self, enough: int) -> int:
         """Count the distinct x, but stop at `enough`, so that a million points need no sorting."""
         if self.several:
-            return len(self.x)  # the solver finds the terms that repeated rows leave open
+            return self.n  # the solver finds the terms that repeated rows leave open
         if len(set(self.x[: 4 * enough].tolist())) >= enough:
             return enough
         return len(np.unique(self.x))
@@ -87,7 +89,7 @@ class Points(NamedTuple):
 
     def show(self, x: Array) -> str:
         """Name the value of each predictor at one place."""
-        return text.listing(f"{v.name} = {v.show(value)}" for v, value in zip(self.predictors, np.ravel(x)))
+        return listing(f"{v.name} = {v.show(value)}" for v, value in zip(self.predictors, np.ravel(x)))
 
     def to_columns(self, x: Array) -> dict[str, Array]:
         """Several predictors as a user's function sees them: groups as text, and dates as days."""
@@ -152,7 +154,7 @@ def check_points(
     )
 
 
-def terms_of(x: Any, data: Any) -> list[list[Any]]:
+def terms_of(x: Any, data: Any) -> list[list]:
     """With several predictors, the columns that are multiplied in each term. With one predictor, nothing."""
     if len(_names(x)) > 1:
         return [[name] for name in _names(x)]
@@ -161,7 +163,7 @@ def terms_of(x: Any, data: Any) -> list[list[Any]]:
     return [[term] if term in _names(data) else [name.strip() for name in term.split(":")] for term in x]
 
 
-def _names(data: Any) -> list[Any]:
+def _names(data: Any) -> list:
     """The columns of a dict, a `Table` or a DataFrame. Anything else has none."""
     return list(data if isinstance(data, Mapping) else getattr(data, "columns", ()))
 
@@ -240,8 +242,8 @@ def gaps(values: Array, name: str) -> Array | None:
     if values.dtype.kind == "f":
         if LARGEST**-2 < np.vdot(values, values) < LARGEST**2:  # the usual case, in one quick pass
             return None
-        if 0 < abs(values).max() < 1 / LARGEST:
-            raise FitError(f"{name} is too small to compute with: at most {abs(values).max():g}. Use a smaller unit.")
+        if 0 < largest(values) < 1 / LARGEST:
+            raise FitError(f"{name} is too small to compute with: at most {largest(values):g}. Use a smaller unit.")
         for i in np.flatnonzero(abs(values) >= LARGEST):
             problem = "is infinite. Remove that point" if np.isinf(values[i]) else "is too large. Use a larger unit"
             raise FitError(f"{name} = {values[i]:g} (point {i + 1}) {problem}.")
@@ -266,6 +268,6 @@ def _complete_points(variables: Sequence[Variable], arrays: list[Array], n: int)
     if missing.all():
         raise FitError("There are no points to fit: every one has a missing value.")
     left_out = np.flatnonzero(missing) + 1
-    note = f"Left out for a missing value: {'points' if len(left_out) > 1 else 'point'} {text.listing(left_out)}."
+    note = f"Left out for a missing value: {'points' if len(left_out) > 1 else 'point'} {listing(left_out)}."
     warn(note)
     return np.flatnonzero(~missing) + 1, note

@@ -1,14 +1,17 @@
 """Rounding and escaping: numbers as a scientist writes them, and users' text kept as text."""
 
 import html
-import math
 import re
 import sys
 from collections.abc import Iterable
+from decimal import Decimal
+from math import inf, isfinite, isnan
 
-Rows = list[list[str]]  # of a table, with its header first
+from .common import Strings
 
-DIGITS = 15  # that a float can be trusted with
+Rows = list[Strings]  # of a table, with its header first
+
+RESOLVED = 1e-15  # the least share of a value that a float can be trusted with
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 SPELLINGS = str.maketrans(dict(zip("χΣσ√∞±…", ["chi", "sum", "sigma", "sqrt", "inf", "+/-", "..."])))
 LOOKALIKES = str.maketrans("×−–⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "x---0123456789")
@@ -16,34 +19,38 @@ LOOKALIKES = str.maketrans("×−–⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "x---012345
 
 def number(value: float, digits: int = 4) -> str:
     """Round to significant digits, keeping whole numbers below ten million whole."""
-    if math.isnan(value):
+    if isnan(value):
         return "–"
     return f"{value:.0f}" if 10**digits - 0.5 <= abs(value) < 1e7 else f"{value + 0.0:.{digits}g}"
 
 
 def rounded(value: float, uncertainty: float) -> str:
     """Round a value at the second significant digit of its uncertainty."""
-    if not (0 < uncertainty < math.inf and math.isfinite(value)):
+    if not (0 < uncertainty < inf and isfinite(value)):
         return number(value, 6)
-    place = _exponent(uncertainty, 1) - 1
-    value = round(float(value), -place) + 0.0
-    decimals = _exponent(value) - place
-    if decimals > DIGITS:
+    if uncertainty <= RESOLVED * abs(value):
         return f"{value:.16g}"
-    if _is_plain(value, place):
-        return f"{value:.{max(-place, 0)}f}"
-    return f"{value:.{decimals}e}" if value else "0"
+    near, _, power = _to_two_digits(value, uncertainty)
+    if power:
+        return f"{float(near):.{len(near.as_tuple().digits) - 1}e}" if near else "0"
+    return f"{near:zf}"
 
 
 def plus_minus(value: float, uncertainty: float) -> str:
     """A value and its uncertainty. Very large or small ones share a power of ten: (9.83 ± 0.22) × 10⁻⁷."""
-    if not 10**-DIGITS * abs(value) < uncertainty < math.inf:
+    if not RESOLVED * abs(value) < uncertainty < inf:
         return times_ten(f"{rounded(value, uncertainty)} ± {number(uncertainty, 2)}")
-    place = _exponent(uncertainty, 1) - 1
-    power = 0 if _is_plain(value, place) else _exponent(max(abs(value), uncertainty))
-    parts = (round(float(part) / 10.0**power, power - place) for part in (value, uncertainty))
-    both = " ± ".join(f"{part:z.{max(power - place, 0)}f}" for part in parts)
+    near, step, power = _to_two_digits(value, uncertainty)
+    both = f"{near.scaleb(-power):zf} ± {step.scaleb(-power):f}"
     return times_ten(f"({both})e{power:+}") if power else both
+
+
+def _to_two_digits(value: float, uncertainty: float) -> tuple:
+    """Both, rounded at the uncertainty's second digit; and their power of ten, or 0 if they are best written out."""
+    step = Decimal(f"{uncertainty:.1e}")
+    near = Decimal(float(value)).quantize(step)
+    plain = step < 1e5 and (step > 1e-6 or abs(near) >= 1e-3)
+    return near, step, 0 if plain else max(abs(near), step).adjusted()
 
 
 def times_ten(numbers: str) -> str:
@@ -51,21 +58,11 @@ def times_ten(numbers: str) -> str:
     return re.sub(r"e([-+]\d+)", lambda match: " × 10" + str(int(match[1])).translate(SUPERSCRIPTS), numbers)
 
 
-def _is_plain(value: float, place: int) -> bool:
-    """Is a value that ends at this power of ten written out in full?"""
-    return place < 4 and (place > -8 or abs(value) >= 1e-3)
-
-
-def _exponent(value: float, decimals: int = 12) -> int:
-    """The power of ten in scientific notation, once the value is rounded: 9.96 is 1.0e+01 to one decimal."""
-    return int(f"{value:.{decimals}e}".split("e")[1])
-
-
 def p_value(p: float) -> str:
     return "p < 1e-300" if p == 0 else f"p = {p:#.2g}"
 
 
-def listing(items: Iterable[object], most: int = 8, joint: str = "") -> str:
+def listing(items: Iterable, most: int = 8, joint: str = "") -> str:
     """Join items as "a, b and c", or else by the `joint`, and count those beyond the first few."""
     words = list(map(str, items))
     if len(words) > most:
@@ -93,22 +90,21 @@ def for_html(text: str) -> str:
     return html.escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
-def text_table(rows: Rows, notes: list[str]) -> str:
+def text_table(rows: Rows, notes: Strings) -> str:
     """Lay out a header and its rows in aligned columns, with notes below."""
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
     return printable("\n".join(lines + notes))
 
 
-def html_table(rows: Rows, notes: list[str]) -> str:
+def html_table(rows: Rows, notes: Strings) -> str:
     """The same table for a notebook."""
     header, *body = rows
-    head = _html_row(header, "th")
     lines = "".join(map(_html_row, body))
-    table = f'<table style="margin-left:0"><thead>{head}</thead><tbody>{lines}</tbody></table>' if body else ""
-    return table + "<p>" + "<br>".join(map(for_html, notes)) + "</p>"
+    table = f'<table style="margin-left:0"><thead>{_html_row(header, "th")}</thead><tbody>{lines}</tbody></table>'
+    return f"{table if body else ''}<p>{'<br>'.join(map(for_html, notes))}</p>"
 
 
-def _html_row(row: list[str], tag: str = "td") -> str:
+def _html_row(row: Strings, tag: str = "td") -> str:
     cells = "".join(f'<{tag} style="padding:0.3em 0.6em">{for_html(cell)}</{tag}>' for cell in row)
     return f"<tr>{cells}</tr>"

@@ -121,7 +121,11 @@ def test_a_derived_quantity_carries_the_covariance():
     assert (level.value, level.low, level.high) == pytest.approx((band.value, band.low, band.high))
     ratio = fit.derive(lambda **p: np.log(p["slope"]))
     assert ratio.stderr == pytest.approx(fit.stderr["slope"] / fit.params["slope"]) and " ± " in repr(ratio)
-    for function, message in [(lambda k: k, "no parameter 'k'"), (lambda slope: "a", "one real"), (3, "a function")]:
+    for function, message in [
+        (lambda k: k, "argument: 'k'.*slope, intercept"),
+        (lambda slope: "a", "one real"),
+        (3, "a function"),
+    ]:
         with pytest.raises(lk.FitError, match=message):
             fit.derive(function)
 

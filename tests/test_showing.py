@@ -1,6 +1,5 @@
 """Summaries, tables and plots."""
 
-import ast
 import io
 import subprocess
 import sys
@@ -46,14 +45,19 @@ def test_the_summary_has_what_regress_gives():
 @pytest.mark.parametrize(
     ("code", "typeset"),
     [
-        ("-2.0*(x - 3.5)**2", r"-2\,\left(x - 3.5\right)^{2}"),
-        ("1e-09*np.exp(2.0/x)", r"1 \times 10^{-9}\,e^{\frac{2}{x}}"),
+        ("-2.0*(x - 3.5)**2", r"-2\,(x - 3.5)^{2}"),
+        ("1e-09*np.exp(2.0/x)", r"1 \times 10^{-9}\,e^{2/x}"),
+        ("13.5*-x**(-1) + 4.0", r"13.5 \cdot -x^{-1} + 4"),
         ("x/(1.5*x + 2.0)", r"\dfrac{x}{1.5\,x + 2}"),
-        ("(-x)**0.5", r"\left(-x\right)^{0.5}"),
+        ("9.0/(1 + np.exp(-0.03*(x - 10.05)))", r"\dfrac{9}{1 + e^{-0.03\,(x - 10.05)}}"),
+        ("3.0*x**(-1.5e-05)", r"3\,x^{-1.5 \times 10^{-5}}"),
+        ("np.exp(2.0*(np.log(x) - 0.5))", r"e^{2\,(\ln(x) - 0.5)}"),
+        ("np.maximum(2.0*np.sqrt(x), 0)**(1/2)", r"\max(2\,\sqrt{x}, 0)^{1/2}"),
+        ("1.5*np.log10(x) + 2.0*3.0", r"1.5\,\operatorname{log10}(x) + 2 \cdot 3"),
     ],
 )
 def test_latex(code, typeset):
-    assert latex(ast.parse(code, mode="eval").body) == typeset
+    assert latex(code) == typeset
 
 
 def test_users_names_stay_text():

@@ -142,7 +142,7 @@ def test_size_and_leverage_are_those_of_the_smoother():
     diagonal = [lk.fit(x, unit, model, sigma=sigma)(at) for at, unit in zip(x, np.eye(12))]
     curve = lk.fit(x, y, model, sigma=sigma).curve
     left_out = (y - curve.value(x)) / (1 - np.array(diagonal))
-    assert np.sort(curve.leave_one_out()) == pytest.approx(np.sort(left_out))
+    assert np.sort(curve.left_out) == pytest.approx(np.sort(left_out))
     assert curve.size == pytest.approx(sum(diagonal))
     misses = [y[i] - lk.fit(np.delete(x, i), np.delete(y, i), model)(x[i]) for i in range(12)]
     assert lk.compare(x, y, [model])["loo_rmse"][0] == pytest.approx(np.sqrt(np.mean(np.square(misses))))
@@ -251,7 +251,7 @@ def test_leave_one_out_and_forecasts_are_those_of_refits(seed, model):
         return lk.fit(x[rows], y[rows], same, sigma=sigma[rows])(at)
 
     left_out = [y[i] - refitted(np.arange(16) != i, x[i]) for i in range(16)]
-    np.testing.assert_allclose(np.sort(curve.leave_one_out()), np.sort(left_out), 1e-7, 1e-9)
+    np.testing.assert_allclose(np.sort(curve.left_out), np.sort(left_out), 1e-7, 1e-9)
     ends = np.arange(5, 14)
     ahead = [refitted(slice(end), x[end + 2]) for end in ends]
     np.testing.assert_allclose(model.forecasts(curve, Task(x, y, sigma), ends, x[ends + 2]), ahead, 1e-7)

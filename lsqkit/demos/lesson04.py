@@ -12,7 +12,7 @@ from lsqkit.choosing import LADDER
 from lsqkit.common import Array
 from lsqkit.demos.drawing import label_axes, limits, points_of, set_scene, show_years, with_unit
 from lsqkit.fitting.result import Fit
-from lsqkit.models.scales import Scale
+from lsqkit.models.rungs import Rung
 from lsqkit.points import Points
 from lsqkit.showing.plots import BLUE, GREY, ORANGE, draw_points
 from lsqkit.showing.sliders import Demo, explore
@@ -31,11 +31,11 @@ def rungs_as_rulers() -> None:
     z = np.arange(1.0, 6)
     _, ax = plt.subplots(figsize=(7.5, 3.6))
     for height, power in enumerate(LADDER[::-1]):
-        places = _from_0_to_1(Scale(power).forward(z))
+        places = _from_0_to_1(Rung(power).forward(z))
         ax.plot(places, [height] * len(z), "o-", color=ORANGE if power == 1 else BLUE, markersize=13, linewidth=1)
         for place, digit in zip(places, "12345"):
             ax.text(place, height, digit, color="white", size=9, weight="bold", ha="center", va="center_baseline")
-    ax.set_yticks(range(len(LADDER)), [Scale(power).label("z") for power in LADDER[::-1]])
+    ax.set_yticks(range(len(LADDER)), [Rung(power).label("z") for power in LADDER[::-1]])
     ax.set(xticks=[], xlabel="place on the rung (each ruler drawn to the same length)", ylabel="rung")
     ax.margins(y=0.08)
 
@@ -79,7 +79,7 @@ def climb_ladder(x: Any, y: Any, *, data: Any = None) -> Demo:
             rules.append(ticks[(values.min() <= ticks) & (ticks <= values.max())])
 
     def draw(left: Axes, right: Axes, x_rung: float, y_rung: float) -> str:
-        across, up = Scale(x_rung), Scale(y_rung)
+        across, up = Rung(x_rung), Rung(y_rung)
         u, v = across.forward(points.x), up.forward(points.y)
         left.vlines(_from_0_to_1(across.forward(rules[0]), u), *EDGES, **PAPER)
         left.hlines(_from_0_to_1(up.forward(rules[1]), v), *EDGES, **PAPER)
@@ -165,5 +165,5 @@ def _rmse(fit: Fit) -> str:
 
 
 def _rung_slider(values: Array, name: str) -> SelectionSlider:
-    rungs = [(Scale(power).label(name), power) for power in LADDER[::-1] if Scale(power).allows(values).all()]
+    rungs = [(Rung(power).label(name), power) for power in LADDER[::-1] if Rung(power).allows(values).all()]
     return SelectionSlider(options=rungs, value=1)

@@ -1,6 +1,5 @@
 """The bootstrap: fit again and again, to points that are drawn from the data with replacement. Lesson 09 teaches it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -29,17 +28,23 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
         raise FitError("The bootstrap needs a model with parameters, and more points than parameters.")
     check_count(n, "n counts resamples")
     fit = replace(fit, points=fit.points.in_order())
-    size = len(fit.points.y)
+    size = fit.points.n
     linear = fit.model.linear and fit.criterion == "squares" and not fit.reweighted and factor.size
     batch = 1 + BATCH // (size * len(factor)) if linear else 1
     system = standardised(np.vstack([fit.curve.modes(fit.points.x), fit.working.residuals]), fit.working.sigma)
     random = np.random.RandomState(seed)  # the one generator whose numbers NumPy promises never to change
-    kept: list[Array] = []
+    kept: list = []
     tries = 0
     for _ in counted(count(), "Resampling, batches"):
         picks = random.randint(size, size=(min(n - len(kept), batch), size))
         tries += len(picks)
-        kept.extend(_updated(fit, system, picks) if linear else _refitted(fit, *picks))
+        if linear:
+            kept.extend(_updated(fit, system, picks))
+        else:
+            with suppress(FitError):
+                curve = minimise(fit.points.take(*picks), fit.model, fit.criterion, near=fit.curve)
+                if curve.warnings == fit.curve.warnings:
+                    kept.append(curve.p)
         if len(kept) == n:
             break
         if tries > SPARE_DRAWS + DRAWS_EACH * len(kept):
@@ -65,11 +70,3 @@ def _updated(fit: Estimate, system: Array, picks: Array) -> Array:
     normal = normal[np.linalg.eigvalsh(normal[..., :-1])[:, 0] > SINGULAR]
     moves = np.linalg.solve(normal[..., :-1], normal[..., -1:])[..., 0]
     return fit.moved(moves @ fit.curve.factor.T)
-
-
-def _refitted(fit: Estimate, picks: Array) -> Iterator[Array]:
-    """The parameters for one resample, unless it cannot be fitted."""
-    with suppress(FitError):
-        curve = minimise(fit.points.take(picks), fit.model, fit.criterion, near=fit.curve)
-        if curve.warnings == fit.curve.warnings:
-            yield curve.p

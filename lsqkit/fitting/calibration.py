@@ -37,7 +37,7 @@ def inverse(
         raise FitError(f"within must be two different, finite values of {points.x_name}, not {within!r}.")
     critical = fit.critical_value(level)
     noise = reading_error(fit, sigma, given.shape)
-    targets = fit.model.scale.forward(given.ravel())
+    targets = fit.model.rung.forward(given.ravel())
 
     def holds(x: Array) -> Array:
         """Does the prediction interval at each x hold its reading?"""

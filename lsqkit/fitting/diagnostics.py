@@ -5,7 +5,7 @@ Each test has the level 0.5%, so that a healthy fit is seldom doubted.
 
 import numpy as np
 
-from lsqkit.common import Array, quietly, standardised, thinned
+from lsqkit.common import Array, Strings, quietly, standardised, thinned
 from lsqkit.text import number
 
 from .estimate import NEARLY_EXACT
@@ -19,7 +19,7 @@ SAMPLE = 10_000  # points enough to see a fan
 
 
 @quietly
-def read_residuals(fit: Fit) -> list[str]:
+def read_residuals(fit: Fit) -> Strings:
     """A sentence on each thing that is wrong with the residuals, and what it does to the ±. Some may be empty."""
     if fit.why_none or fit.dof < 1 or fit.is_exact(NEARLY_EXACT):
         return []
@@ -36,9 +36,9 @@ def read_residuals(fit: Fit) -> list[str]:
 
 def _autocorrelation(x: Array, y: Array, residuals: Array, parameters: float) -> str:
     """Compare each residual with the next: by rising x or, with several predictors, in the order of the rows."""
-    if x.ndim > 1 and ((np.diff(y) >= 0).all() or (np.diff(y) <= 0).all()):
+    if x.ndim > 1 and np.ptp(np.sign(np.diff(y))) < 2:
         return ""  # sorting the rows by y sorts the residuals too
-    if x.ndim == 1 and (np.diff(x) <= 0).any():  # points that share an x have no order, so they count as one
+    if x.ndim == 1:  # points that share an x have no order, so they count as one
         _, group, counts = np.unique(x, return_inverse=True, return_counts=True)
         residuals = np.bincount(group, residuals) / np.sqrt(counts)
     error = len(residuals) ** -0.5  # of r, if they are independent

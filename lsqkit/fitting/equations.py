@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from lsqkit.common import EPSILON, quietly
+from lsqkit.common import EPSILON, largest, quietly
 
 from .estimate import Estimate
 
@@ -24,7 +24,7 @@ def shortest(fit: Estimate, tolerance: float) -> str | None:
     x = np.linspace(fit.points.x.min(), fit.points.x.max(), PLACES)
     x = x[np.isfinite(fit.evaluate(x))]
     y = fit.evaluate(x)
-    allowed = tolerance * (np.ptp(y) or abs(y).max()) + ROUNDING * abs(y)
+    allowed = tolerance * (np.ptp(y) or largest(y)) + ROUNDING * abs(y)
     for formula, digits in product(fit.curve.formulas, DIGITS):
         code = _round(formula, digits)
         # The formulas are the models' own text and numbers: nothing that a user wrote is evaluated.

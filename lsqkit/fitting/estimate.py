@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, ReadOnly, Values, quietly, standardised
+from lsqkit.common import Array, FitError, ReadOnly, Values, largest, quietly, standardised
 from lsqkit.models.base import OUT_OF_RANGE, Curve, Model
 from lsqkit.points import Points
 from lsqkit.solvers.linear import CRITERIA
@@ -25,7 +25,7 @@ NO_COUNT = 1e-6  # a mean count below this is 0, but for the solver's slack
 PINNING = 0.01  # a point with more leverage than this holds the curve in place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class Estimate:
     points: Points
     model: Model
@@ -48,7 +48,7 @@ class Estimate:
     @quietly
     def evaluate(self, x: Array) -> Array:
         """The curve at x in the form of `Points.x`, unchecked."""
-        return self.model.scale.back(self.curve.value(x))
+        return self.model.rung.back(self.curve.value(x))
 
     # The residuals
 
@@ -70,22 +70,22 @@ class Estimate:
     @quietly
     def sse(self) -> float:
         """The sum of squared residuals, in y itself."""
-        plain = self.criterion == "squares" and self.points.sigma is None and self.model.scale.power == 1
+        plain = self.criterion == "squares" and self.points.sigma is None and self.model.rung == 1
         return self.objective if plain else CRITERIA["squares"](self.residuals)
 
     @property
     def rmse(self) -> float:
         """√(SSE/n)."""
-        return sqrt(self.sse / len(self.points.y))
+        return sqrt(self.sse / self.points.n)
 
     @property
     def dof(self) -> float:
         """Degrees of freedom: points minus parameters. For a smoothing spline it need not be whole."""
-        return len(self.points.y) - self.curve.size
+        return self.points.n - self.curve.size
 
     def is_exact(self, share: float = EXACT) -> bool:
         """Are the residuals only rounding error? Its digits differ from one computer to the next, so none are shown."""
-        return self.rmse <= share * abs(self.points.y).max()
+        return self.rmse <= share * largest(self.points.y)
 
     # The noise
 
@@ -154,7 +154,7 @@ class Estimate:
         overflows = (OUT_OF_RANGE.format(name) in self.curve.warnings for name in self.params)
         if not curved or self.why_none or any(overflows):
             return False
-        return not self.scatter <= NEARLY_EXACT * abs(standardised(self.points.y, self.points.sigma)).max()
+        return not self.scatter <= NEARLY_EXACT * largest(standardised(self.points.y, self.points.sigma))
 
     # The linear approximation
 

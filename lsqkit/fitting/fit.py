@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lsqkit import models, text
-from lsqkit.common import Array, FitError, Values, quietly, warn
+from lsqkit.common import Array, FitError, Strings, Values, quietly, warn
 from lsqkit.models.base import Model
 from lsqkit.models.constrained import check_bounds, check_values, constrain
 from lsqkit.models.regression import Regression
@@ -34,7 +34,7 @@ CLASHES = [  # an option, those that it cannot be combined with, and why. {} is 
 def fit(
     x: Any,
     y: Any,
-    model: Model | Callable[..., Any] = models.line,
+    model: Model | Callable = models.line,
     *,
     criterion: str = "squares",
     sigma: Any = None,
@@ -72,7 +72,7 @@ def fit(
         f'criterion="{criterion}"': True,
         "several predictors": points.several,
         "dates": points.predictor.origin is not None,
-        "{}": model.scale.power != 1 or not model.parameters,
+        "{}": model.rung != 1 or not model.parameters,
     }
     for option, others, why in CLASHES:
         if options.get(option):
@@ -110,7 +110,7 @@ def as_model(model: Any, points: Points | None = None) -> Model:
     return Function(model, columns)
 
 
-def _check_criterion(criterion: str, choices: list[str]) -> None:
+def _check_criterion(criterion: str, choices: Strings) -> None:
     if str(criterion) not in choices:
         raise FitError(f"There is no criterion {criterion!r}. Choose from {text.listing(map(repr, choices))}.")
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from inspect import signature
+from inspect import getfullargspec, signature
 from math import hypot, isfinite, isnan, nan, prod
 from typing import Any
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.common import Array, FitError, Map, Names, predictors_in, quietly
+from lsqkit.common import Array, FitError, Map, Names, Strings, predictors_in, quietly
 from lsqkit.points import check_positive
 
 from .estimate import NEARLY_EXACT, Estimate
@@ -19,7 +18,7 @@ LEAST_STEP = 1e-12  # ...but at least this share of the parameters, so that roun
 ALMOST_POISSON = 1 - 1e-9  # the negative binomial nears Poisson's as this nears 1, but is not defined there
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class Interval:
     """A `value` with its limits `low` and `high`: numbers, or arrays of the shape that was asked for.
 
@@ -29,7 +28,7 @@ class Interval:
     value: Any
     low: Any
     high: Any
-    notes: list[str]
+    notes: Strings
     stderr: float = nan
 
     def __repr__(self) -> str:
@@ -39,7 +38,7 @@ class Interval:
 
 
 @quietly
-def derive(fit: Estimate, function: Callable[..., Any], level: float = 0.95) -> Interval:
+def derive(fit: Estimate, function: Callable, level: float = 0.95) -> Interval:
     """A quantity worked out from the parameters that the function names, with its `stderr` and interval.
 
     By the delta method, the variance of g(p) is ∇gᵀ·C·∇g, where C is the covariance of p.
@@ -68,18 +67,17 @@ def derive(fit: Estimate, function: Callable[..., Any], level: float = 0.95) -> 
     return Interval(value, value - reach, value + reach, [note], stderr)
 
 
-def _arguments(function: Callable[..., Any], parameters: Names) -> list[str]:
+def _arguments(function: Callable, parameters: Names) -> Strings:
     """The parameters that a function asks for by name. With `**p` it gets them all."""
-    if not hasattr(function, "__code__"):
-        raise FitError("derive takes a function whose arguments name parameters, such as lambda a, b: b / a.")
-    names = []
-    for name, argument in signature(function).parameters.items():
-        if argument.kind is argument.VAR_KEYWORD:
-            return list(parameters)
-        if name in parameters:
-            names.append(name)
-        elif argument.default is argument.empty:
-            raise FitError(f"There is no parameter {name!r}. The parameters are: {text.listing(parameters) or 'none'}.")
+    try:
+        wanted = getfullargspec(function)
+        names = [name for name in parameters if wanted.varkw or name in wanted.args + wanted.kwonlyargs]
+        signature(function).bind(**dict.fromkeys(names))
+    except TypeError as error:
+        raise FitError(
+            f"derive takes a function whose arguments name parameters, such as lambda a, b: b / a ({error}). "
+            f"The parameters are: {', '.join(parameters) or 'none'}."
+        ) from None
     return names
 
 
@@ -107,7 +105,7 @@ def band(fit: Estimate, x: Any, level: float = 0.95) -> Interval:
 def reading_error(fit: Estimate, sigma: Any, shape: tuple) -> Callable[[Array], Any]:
     """The standard deviation of each new reading, as a function of the curve's value. Both are on the fitted scale."""
     points = fit.points
-    scale = fit.model.scale
+    rung = fit.model.rung
     if fit.criterion == "poisson":
         if sigma is not None:
             raise FitError('sigma cannot be combined with criterion="poisson": the variance of a count is its mean.')
@@ -123,18 +121,18 @@ def reading_error(fit: Estimate, sigma: Any, shape: tuple) -> Callable[[Array], 
     sigma = check_positive(points.response._replace(name="sigma").array(sigma, difference=True), "sigma")
     if sigma.size != 1 and sigma.shape != shape:
         raise FitError(f"Give one sigma, or one for each of the {prod(shape)} new readings, not {sigma.size}.")
-    return lambda centre: sigma.ravel() * scale.slope(scale.back(centre))
+    return lambda centre: sigma.ravel() * rung.slope(rung.back(centre))
 
 
 @quietly
 def limits(fit: Estimate, x: Array, level: float, noise: Map | None = None) -> Array:
     """Three rows: the curve at x, and the limits for it or, given its `reading_error`, for a new observation."""
-    scale = fit.model.scale
+    rung = fit.model.rung
     centre = fit.curve.value(x)
     error = np.sqrt(fit.variance(x)) * fit.scatter
     critical = fit.critical_value(level)
     if fit.criterion != "poisson":
-        low, high = scale.back_interval(centre, critical * (np.hypot(error, noise(centre)) if noise else error))
+        low, high = rung.back_interval(centre, critical * (np.hypot(error, noise(centre)) if noise else error))
     elif noise:  # a Poisson count whose mean is itself uncertain follows the negative binomial distribution
         from scipy.stats import nbinom
 
@@ -143,7 +141,7 @@ def limits(fit: Estimate, x: Array, level: float, noise: Map | None = None) -> A
     else:  # on a log scale, since a mean count is positive
         ratio = np.exp(critical * error / np.where(centre > 0, centre, nan))
         low, high = centre / ratio, centre * ratio
-    return np.array([scale.back(centre), low, high])
+    return np.array([rung.back(centre), low, high])
 
 
 def _heading(fit: Estimate, level: float, what: str) -> str:
@@ -154,7 +152,7 @@ def _heading(fit: Estimate, level: float, what: str) -> str:
 def described(fit: Estimate, x: Array, level: float, what: str, ends: Array, shape: tuple) -> Interval:
     """A value and its limits, with notes on what they mean."""
     notes = [_heading(fit, level, what), *extrapolation(fit, x), *caveats(fit, x)]
-    if fit.model.scale.power != 1 and not fit.reweighted:
+    if fit.model.rung != 1 and not fit.reweighted:
         notes.append("The curve was fitted on another scale of y, so it is a median, not a mean.")
     if ends.dtype.kind == "M" and (zone := fit.points.predictor.zone):
         notes.append(f"Times are in {zone}.")
@@ -163,7 +161,7 @@ def described(fit: Estimate, x: Array, level: float, what: str, ends: Array, sha
     return Interval(value, low, high, notes)
 
 
-def extrapolation(fit: Estimate, x: Array) -> list[str]:
+def extrapolation(fit: Estimate, x: Array) -> Strings:
     """A note if any x lies beyond the data. Several predictors can do so together, though each is within its range."""
     points = fit.points
     if points.several:
@@ -174,12 +172,12 @@ def extrapolation(fit: Estimate, x: Array) -> list[str]:
     return []
 
 
-def caveats(fit: Estimate, x: Array) -> list[str]:
+def caveats(fit: Estimate, x: Array) -> Strings:
     """Notes on any x at which the curve has no value, or one that says nothing about the data."""
     x = x[~np.isnan(predictors_in(x)).any(axis=0)]
     centre = fit.curve.value(x)
     found = {"outside the model's domain": x[~np.isfinite(centre)]}
-    if fit.model.scale.power < 0:
+    if fit.model.rung < 0:
         found["past a pole of the transform"] = x[centre * fit.points.y[0] > 0]
     if fit.criterion == "poisson":
         found["where the curve expects a negative count"] = x[centre < 0]

@@ -31,6 +31,7 @@ LEAST_EMPTY_MEAN = 1e-12  # the same where the count is 0, so that the weight ca
 BELOW_ZERO = -0.01  # an expected count under this is negative by more than the solver's slack
 FOOT = 0.05  # of the largest y
 STEP_IN_X = 1e-3  # for the slope of the curve, in error bars of x
+RAW_COUNTS = "A count is never negative or fractional: give raw counts, with no background taken off or rate formed."
 
 
 class Working(NamedTuple):
@@ -60,12 +61,12 @@ def _weighted(fitted: Array, residuals: Array, sigma: Array | None) -> Working:
 def _transformed(points: Points, model: Model, curve: Curve) -> Working:
     """Error bars in y, for a fit on another scale. Carrying them over at the observed y would bias the fit."""
     fitted = curve.value(points.x)
-    near = model.scale.back(fitted)
-    if model.scale.power > 1:  # at the foot of such a rung an error bar shrinks to nothing, and would pin the curve
+    near = model.rung.back(fitted)
+    if model.rung > 1:  # at the foot of such a rung an error bar shrinks to nothing, and would pin the curve
         near = near.clip(FOOT * points.y.max())
     near = np.where(np.isfinite(near) & (near * points.y > 0), near, points.y)  # past a pole, only y itself can serve
-    slope = model.scale.slope(near)
-    tangent = model.scale.forward(near) + (points.y - near) * slope  # y, carried over along the tangent at `near`
+    slope = model.rung.slope(near)
+    tangent = model.rung.forward(near) + (points.y - near) * slope  # y, carried over along the tangent at `near`
     return _weighted(fitted, tangent - fitted, points.sigma * slope)
 
 
@@ -111,9 +112,9 @@ def law_of(points: Points, model: Model, criterion: str) -> Law:
         return _poisson
     if points.sigma_x is not None:
         return _errors_in_x
-    if points.sigma is None or model.scale.power == 1:
+    if points.sigma is None or model.rung == 1:
         return constant
-    carried = points.sigma * model.scale.slope(points.y)
+    carried = points.sigma * model.rung.slope(points.y)
     # Error bars such as 5% of each y are equal on a log scale. They describe that scale, and carry over as they are.
     return constant if np.allclose(carried, carried[0], SETTLED, 0) else _transformed
 
@@ -126,15 +127,18 @@ def minimise(points: Points, model: Model, criterion: str, start: Values = {}, n
         return model.fit(points, criterion, start, near)
     first = points
     if criterion == "poisson":
-        _check_counts(points)
+        whole = points.y == abs(points.y.round())
+        require(whole, points, "y", 'use criterion="poisson" with', RAW_COUNTS)
+        if not points.y.any():
+            raise FitError("Every count is 0, so there is no curve to find.")
         first = points._replace(sigma=np.sqrt(points.y + CUSHION * points.y.mean() + 1))
     curve = None
-    if isinstance(model, BuiltIn) and len(points.y) > 4 * SAMPLE:  # its curves are smooth, so a sample comes near
+    if isinstance(model, BuiltIn) and points.n > 4 * SAMPLE:  # its curves are smooth, so a sample comes near
         with suppress(FitError):
-            curve = minimise(points.take(slice(None, None, len(points.y) // SAMPLE)), model, criterion, start, near)
+            curve = minimise(points.take(slice(None, None, points.n // SAMPLE)), model, criterion, start, near)
     curve = reweight(points, model, law, curve or model.fit(first, "squares", start, near))
     if criterion in ("absolute", "minimax"):  # the least-squares curve has given the weights
-        return model.solve(Task(points.x, model.scale.forward(points.y), law(points, model, curve).sigma, criterion))
+        return model.solve(Task(points.x, model.rung.forward(points.y), law(points, model, curve).sigma, criterion))
     if criterion == "poisson":
         remedy = "Choose a curve that can stay positive, such as models.exponential."
         require(curve.value(points.x) > BELOW_ZERO, points, "x", "expect a negative count at", remedy)
@@ -146,7 +150,7 @@ def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: fl
     state = law(points, model, curve)
     share = 1.0
     last_move = 0.0
-    last_step = np.zeros(len(points.y))
+    last_step = 0 * points.y
     for _ in range(MOST_STEPS):
         if not np.isfinite(state.residuals / state.sigma).all():
             break
@@ -173,11 +177,3 @@ def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: fl
         "count of 0, a pole or, with sigma_x, a vertical line. Choose a simpler model, add points, or keep the curve "
         "from that limit with bounds, such as (0, None) for a background count."
     )
-
-
-def _check_counts(points: Points) -> None:
-    whole = points.y == abs(points.y.round())
-    remedy = "A count is never negative or fractional: give raw counts, with no background taken off or rate formed."
-    require(whole, points, "y", 'use criterion="poisson" with', remedy)
-    if not points.y.any():
-        raise FitError("Every count is 0, so there is no curve to find.")

@@ -4,21 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from math import log, nan, sqrt
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from lsqkit.common import Array, quietly, standardised
 from lsqkit.solvers.linear import CRITERIA
-from lsqkit.tables.table import Table
-from lsqkit.text import Rows, rounded
+from lsqkit.tables.table import Shown, Table
+from lsqkit.text import rounded
 
 from . import bootstrap, calibration, equations, intervals, profile
 from .estimate import Estimate
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 FAITHFUL = 1e-9  # `equation` follows the curve to this share of its rise, so it can stand in for the fit
 SMALL_COUNT = 3  # with smaller means than this, the deviance does not follow the χ² distribution
@@ -27,14 +23,14 @@ SMALL_COUNT = 3  # with smaller means than this, the deviance does not follow th
 class Parameters(Table):
     """The parameters differ in size, so each row is rounded by its own standard error."""
 
-    def _shown(self) -> tuple[Rows, list[str]]:
+    def _shown(self) -> Shown:
         rows = [list(self)]
         for name, value, error, *ends in zip(*self.values()):
             rows.append([name, *(rounded(v, min(error, abs(v)) or error) for v in (value, error, *ends))])
         return rows, []
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class Fit(Estimate):
     """A fitted curve, as `fit` returns it. Call it like a function. What is not defined for it is NaN."""
 
@@ -125,7 +121,7 @@ class Fit(Estimate):
             return "the curve passes through every point"
         if self.dof <= 2 and not self.knows_noise:
             return "it needs three more points than parameters"
-        if self.model.scale.power != 1 and not self.points.y.all():
+        if self.model.rung != 1 and not self.points.y.all():
             return "y = 0 lies at the very end of this rung"
         return ""
 
@@ -141,7 +137,7 @@ class Fit(Estimate):
         n = len(y)
         k = self.curve.size + 1
         # Each point's noise in y, over the scatter. With it, the scale and any common factor in the weights cancel.
-        spread = 1 / self.model.scale.slope(y) if self.points.sigma is None else self.points.sigma
+        spread = 1 / self.model.rung.slope(y) if self.points.sigma is None else self.points.sigma
         deviance = n * log(self.objective / n) + 2 * np.log(spread).sum()
         return float(deviance + 2 * k * n / (n - k - 1))
 
@@ -153,8 +149,8 @@ class Fit(Estimate):
     inverse = calibration.inverse
     bootstrap = bootstrap.bootstrap
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """Draw the data, the curve and its band, with the residuals below; or, in a given `ax`, without them."""
+    def plot(self, ax: Any = None) -> Any:
+        """A Matplotlib figure of the data, curve and band, above the residuals; or, in a given `ax`, without them."""
         from lsqkit.showing.plots import plot_fit
 
         return plot_fit(self, ax)
@@ -169,7 +165,7 @@ class Fit(Estimate):
 
         return as_html(self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple:
         """A curve is made of closures, which cannot be pickled, so a copy is solved again from its own answer."""
         return Fit.of, (self.points, self.model, self.criterion, self.curve.params)
 

@@ -34,14 +34,15 @@ def leave_one_out(fit: Estimate) -> tuple[float, bool]:
     """
     points = fit.points
     model = fit.model
-    known = fit.curve.leave_one_out
-    n = len(points.y)
+    left_out = fit.curve.left_out
+    n = points.n
     fitted, residuals, *_ = fit.working
     leverage = fit.leverage(slice(None))
-    left_out = known() if known else residuals / (1 - leverage)
-    misses = points.y - model.scale.back(fitted + residuals - left_out)
+    is_exact = left_out is not None or (model.linear and not fit.reweighted)
+    if left_out is None:
+        left_out = residuals / (1 - leverage)
+    misses = points.y - model.rung.back(fitted + residuals - left_out)
 
-    is_exact = known or (model.linear and not fit.reweighted)
     needed = ~np.isfinite(misses) | (leverage > (ALONE if is_exact else INFLUENTIAL))
     if not is_exact:
         influence = leverage * standardised(misses, points.sigma) ** 2  # much like Cook's distance
@@ -49,7 +50,7 @@ def leave_one_out(fit: Estimate) -> tuple[float, bool]:
         needed[influence.argsort()[-refits:]] = True
     for i in counted(np.flatnonzero(needed), "Leave-one-out, refits"):
         without = minimise(points.take(np.arange(n) != i), model, "squares", near=fit.curve)
-        misses[[i]] = points.y[i] - model.scale.back(without.value(points.x[[i]]))
+        misses[[i]] = points.y[i] - model.rung.back(without.value(points.x[[i]]))
     return rms(misses, points.sigma), not is_exact and not needed.all()
 
 
@@ -66,7 +67,7 @@ class Backtest:
 
     def score(self, forecasts: Array) -> float:
         """The RMSE of a forecast from each window. Points that share an x share a forecast."""
-        n = len(self.points.y)
+        n = self.points.n
         forecasts = forecasts.repeat(np.diff(self.targets, append=n))
         future = self.points.take(slice(n - len(forecasts), n))
         return rms(future.y - forecasts, future.sigma)
@@ -120,4 +121,4 @@ class Backtest:
             curve = refitted
             here = there
             stride = min(stride + 1 + stride // 2, longest)
-        return model.scale.back(forecasts)
+        return model.rung.back(forecasts)

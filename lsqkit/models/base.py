@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Map, Names, Values
+from lsqkit.common import Array, FitError, Map, Names, Values, largest
 from lsqkit.points import LARGEST, Points
 from lsqkit.solvers.problem import Descent
 
-from .scales import Scale
+from .rungs import Rung
 
 # Sorting makes the answer the same to the last bit in any row order. With more points than this, a least-squares fit
 # has a single optimum, and sorting would cost more than solving.
@@ -40,7 +40,7 @@ class Curve(NamedTuple):
     factor: Array = np.empty((0, 0))  # parameters × k; a row of NaN for a parameter that the data leave open
     modes: Map = lambda x: np.empty((0, len(x)))  # k × len(x)
     residual_norm: float | None = None  # √Σ(r/sigma)², if the solver has it to hand
-    leave_one_out: Callable[[], Array] | None = None  # each point's residual from the fit to the others, if known
+    left_out: Array | None = None  # each point's residual from the fit to the others, if known
     penalty: float = 0  # on the curvature of a spline
     optimum: Descent | None = None  # for a curve that was searched for
     logged: Names = ()  # parameters whose logarithm is what was really fitted
@@ -70,7 +70,7 @@ class Model:
 
     name: str
     parameters: Names = ()
-    scale = Scale(1)  # the scale of y on which residuals are measured
+    rung = Rung(1)  # the scale of y on which residuals are measured
     linear = False  # is the curve, on that scale, a sum of fixed terms, with no bounds on their coefficients?
     fixed: Values = {}
     bounds: Bounds = {}
@@ -78,19 +78,19 @@ class Model:
     def fit(self, points: Points, criterion: str, start: Values = {}, near: Curve | None = None) -> Curve:
         """Check the points and solve."""
         self.check(points)
-        if len(points.y) <= SORTED_UP_TO or criterion != "squares":
+        if points.n <= SORTED_UP_TO or criterion != "squares":
             points = points.take(points.order())
         x, y, sigma = self.on_scale(points)
-        if sigma is not None and not max(abs(y).max(), 1) / LARGEST < sigma.min() < LARGEST:
+        if sigma is not None and not max(largest(y), 1) / LARGEST < sigma.min() < LARGEST:
             raise FitError("The error bars are too small or too large to compute with. Check their unit, and y's.")
         return self.solve(Task(x, y, sigma, criterion, start, near))
 
     def on_scale(self, points: Points) -> tuple[Array, Array, Array | None]:
         """x, with y and its error bars carried to the scale that is fitted."""
-        if self.scale.power == 1:
+        if self.rung == 1:
             return points.x, points.y, points.sigma
-        sigma = None if points.sigma is None else points.sigma * self.scale.slope(points.y)
-        return points.x, self.scale.forward(points.y), sigma
+        sigma = None if points.sigma is None else points.sigma * self.rung.slope(points.y)
+        return points.x, self.rung.forward(points.y), sigma
 
     def check(self, points: Points) -> None:
         """Raise a `FitError` unless the model can be fitted to these points."""
@@ -139,7 +139,7 @@ def require(allowed: Array, points: Points, axis: str, action: str, remedy: str)
         raise FitError(f"Cannot {action} {points.describe(axis, int(np.argmin(allowed)))}. {remedy}")
 
 
-def converted(curve: Curve, convert: Callable[..., Any]) -> Curve:
+def converted(curve: Curve, convert: Callable) -> Curve:
     """The same curve in the parameters that `convert` makes of its own. One that a float cannot hold has no stderr."""
     p = curve.p
     steps = np.imag(convert(*(p + 1j * COMPLEX_STEP * np.eye(len(p))).T))  # g(p + ih) = g(p) + ih·g′(p)

@@ -4,6 +4,7 @@ import gc
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf, nan
 from types import FrameType
 from typing import Any
 
@@ -44,9 +45,9 @@ class Caller:
     limit: float = LEAST_WORK  # on the work of one trial, at as many x as it learnt on
     broadcasts = False  # can it take a column of trials for each parameter, as most NumPy formulas can?
     ends: Array | None = None  # if it must have its x in order: those that it is always handed
-    origin = -np.inf  # if it counts from its first x: the data's first
+    origin = -inf  # if it counts from its first x: the data's first
 
-    def __init__(self, call: Callable[..., Any], name: str, x: Array, start: Array, draws: Array):
+    def __init__(self, call: Callable, name: str, x: Array, start: Array, draws: Array):
         self.call = call
         self.name = name
         self.x = x
@@ -86,7 +87,7 @@ class Caller:
             works.append(self.work)
             if rise == 0:
                 level.append(i)
-            elif rise < np.inf:
+            elif rise < inf:
                 varied.append(i)
             elif self.work > self.limit and not varied:
                 self.limit *= 1.5
@@ -98,7 +99,7 @@ class Caller:
         needed = np.take(works, good)
         self.usual = needed.mean() / max(len(self.x), 100)  # work for each point
         steered = np.ptp(works)  # if every trial does the same work, no parameter steers a loop
-        self.limit = max(least, HEADROOM * needed.min()) if steered else np.inf
+        self.limit = max(least, HEADROOM * needed.min()) if steered else inf
         return draws[good][needed < self.limit]
 
     def _choose_way(self, x: Array, trials: Array) -> None:
@@ -113,7 +114,7 @@ class Caller:
             return abs(values[:, ::order] - whole).max(axis=1)
 
         if all(gaps(-1, 3) <= allowed):
-            if self.limit == np.inf:
+            if self.limit == inf:
                 self.broadcasts = True
                 self.broadcasts = all(gaps(1, 1) <= allowed)
             return
@@ -154,11 +155,11 @@ class Caller:
         handed = np.concatenate([np.fmax(x, self.origin), self.ends])
         levels, where = np.unique(handed, axis=0, return_inverse=True)
         values = self._limited(levels, p)[where[: len(x)]]
-        return np.where(predictors_in(x)[0] >= self.origin, values, np.nan)
+        return np.where(predictors_in(x)[0] >= self.origin, values, nan)
 
     def _limited(self, x: Array, p: Array) -> Array:
         """One trial, given up if it runs too many lines. Counting them, not seconds, keeps a fit repeatable."""
-        if self.limit == np.inf:
+        if self.limit == inf:
             return self._plain(x, p)
         limit = self.limit * max(1, len(x) / len(self.x))
         self.work = 0
@@ -177,7 +178,7 @@ class Caller:
         try:
             return self._plain(x, p)
         except Overrun:
-            return np.full(len(x), np.nan)
+            return np.full(len(x), nan)
         finally:
             tracers.clear()
             sys.settrace(debugger)
@@ -192,11 +193,11 @@ class Caller:
             return _real(self.call(x, p), len(x))
         except Exception as error:
             complaint = str(error)
-        values = np.full(len(x), np.nan)
+        values = np.full(len(x), nan)
         for i, single in enumerate(x):
             try:
                 values[i] = _real(self.call(single, p), 1)[0]
-            except Exception as error:  # such as math.log(-1), where NumPy would give NaN
+            except Exception as error:  # such as log(-1), where NumPy would give NaN
                 if i == 0 and str(error) == complaint:  # so the parameters are at fault
                     break
         return values
@@ -206,7 +207,7 @@ def _real(values: Any, size: int) -> Array:
     """What the function returned, as a float for each x. A complex number is no point on a curve."""
     array = np.ravel(values)
     if array.dtype.kind == "c":
-        array = np.where(array.imag == 0, array.real, np.nan)
+        array = np.where(array.imag == 0, array.real, nan)
     if len(array) == size:
         return array.astype(float, copy=False)
-    return np.full(size, np.nan if np.ndim(values) else array, float)
+    return np.full(size, nan if np.ndim(values) else array, float)

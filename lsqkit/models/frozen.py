@@ -10,18 +10,18 @@ from functools import partial
 from types import CellType, FunctionType
 from typing import Any
 
-from lsqkit.common import Array, FitError, Map, thinned
+from lsqkit.common import Array, FitError, Map, largest, thinned
 
 ASSIGNMENTS = {dis.opmap["STORE_GLOBAL"], dis.opmap["STORE_DEREF"]}  # what `global` and `nonlocal` compile to
 SAME = 1e-9  # a function that sums in parallel may not repeat its last digits
 
 
-class _Frozen(partial[Any]):
+class _Frozen(partial):
     """Calls the copy. Only the original can be pickled, since a function is pickled by its name."""
 
     original: Any
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple:
         return frozen, (self.original,)
 
     def __deepcopy__(self, _: Any) -> "_Frozen":
@@ -67,7 +67,7 @@ def watched(curve: Map, x: Array) -> Map:
     before = curve(x)
 
     def checked(at: Array) -> Array:
-        if not abs(curve(x) - before).max() <= SAME * abs(before).max():
+        if not largest(curve(x) - before) <= SAME * largest(before):
             raise FitError(
                 "The function no longer gives the values that were fitted: a list, array or object that it reads has "
                 "changed, or it draws random numbers. Give the function its own copy of what it reads, and fit again."

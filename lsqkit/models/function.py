@@ -52,7 +52,7 @@ class Function(Nonlinear):
     With several predictors x has a row for each point, and `columns` turns it into the function's first argument.
     """
 
-    def __init__(self, f: Callable[..., Any], columns: Callable[..., Any] | None = None):
+    def __init__(self, f: Callable, columns: Callable | None = None):
         arguments: list[Parameter] = []
         with suppress(TypeError, ValueError):  # a compiled function may not tell its signature
             arguments += signature(f).parameters.values()
@@ -129,7 +129,7 @@ class Function(Nonlinear):
         if problem.jacobian is NotImplemented:  # or else this is a refit, and keeps them
             sample = fine(problem.sample(SAMPLE_ABOVE), p)
             end = descend_by(criterion, sample, p)
-            if len(problem.x) <= SAMPLE_ABOVE:
+            if problem.n <= SAMPLE_ABOVE:
                 return end
             p = end.p
             cheap = rough(sample)  # forward differences may serve as well
@@ -139,7 +139,7 @@ class Function(Nonlinear):
 
         # So near the minimum, a few plain steps usually finish, with no projection.
         if criterion == "squares":
-            tolerance = NEAR_ENOUGH if len(problem.x) < 10 * SAMPLE_ABOVE else NEAR_FOR_MANY
+            tolerance = NEAR_ENOUGH if problem.n < 10 * SAMPLE_ABOVE else NEAR_FOR_MANY
             end = levenberg_marquardt(problem._replace(linear=()), p, 8, tolerance)
             if end.arrived:
                 return end._replace(problem=problem)
@@ -149,19 +149,15 @@ class Function(Nonlinear):
         return curve._replace(value=watched(end.value, end.problem.x))
 
     def usual_rank(self, end: Descent) -> int:
-        """The formula may hold a parameter too many, or a term may vanish. Neither is running off to a limit."""
+        """The formula may hold a parameter too many, which is not the same as running off to a limit."""
         few = end.problem.sample(256)
-        revived = end.p.copy()
-        revived[:, few.linear] = abs(revived[:, few.linear]).max(initial=0) or 1
-        if _rank(few, revived) > _rank(few, end.p):
-            return 0
-        versions = [few]
-        if few.far_from_origin() and not self.columns:  # rounding there hides real differences
-            versions.append(few._replace(x=few.x - few.x.min()))
+        trials, norms = project(few, Guesser(few).draw(500, end.p.size))
         ranks = []
-        for version in versions:
-            trials, norms = project(version, Guesser(version).draw(500, revived.size))
-            ranks += [_rank(version, trials[[i]]) for i in norms.argsort(kind="stable")[PLACINGS]]
+        for p in trials[norms.argsort(kind="stable")[PLACINGS], None]:
+            problem = fine(few, p)
+            (r,), _ = problem.r_factors(problem.jacobian, p)
+            root, _ = resolve(r, problem.errors)
+            ranks.append(root.shape[1])
         return max(ranks)
 
     def why_no_minimum(self, end: Descent) -> str:
@@ -193,13 +189,6 @@ class Function(Nonlinear):
         if pattern(few, end.p) < NOT_NOISE or explains(few, end.p):
             return f"{cause}. These data do not set every parameter: hold one with fixed=, or choose a simpler model."
         return f"{cause}, and still misses the points. Either the search failed or the formula does not suit. {advice}"
-
-
-def _rank(problem: Problem, p: Array) -> int:
-    problem = fine(problem, p)
-    (r,), _ = problem.r_factors(problem.jacobian, p)
-    root, _ = resolve(r, problem.errors)
-    return root.shape[1]
 
 
 def _is_fitted(argument: Parameter) -> bool:

@@ -6,19 +6,19 @@ Reference: Bates and Watts, Nonlinear Regression Analysis and Its Applications, 
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import compress
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.common import Array, FitError, Names
+from lsqkit.common import Array, FitError, Names, largest
 from lsqkit.solvers.bounds import on_bounds
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, TOLERANCE
 from lsqkit.solvers.multistart.residuals import negligible
 from lsqkit.solvers.problem import Descent, Problem
 from lsqkit.solvers.rank import resolve
 from lsqkit.solvers.variable_projection import project
+from lsqkit.text import listing, number
 
 from .base import Curve, Model, Task
 
@@ -26,17 +26,9 @@ from .base import Curve, Model, Task
 class Nonlinear(Model):
     """A subclass says how to pose the problem, where to set out from, and how to report the answer."""
 
-    def search(self, task: Task) -> tuple[Problem, Array]:
-        """Pose the problem, and find parameters near its least-squares optimum. A second row is an equal answer."""
-        raise NotImplementedError
-
-    def polish(self, problem: Problem, p: Array, criterion: str) -> Descent:
-        """Descend to the minimum, on all the points."""
-        raise NotImplementedError
-
-    def report(self, curve: Curve, end: Descent) -> Curve:
-        """Turn a curve in the problem's parameters into one in the user's."""
-        raise NotImplementedError
+    search: Callable  # (task) → the problem, and parameters near its optimum. A second row is an equal answer
+    polish: Callable  # (problem, p, criterion) → the descent to the minimum, on all the points
+    report: Callable  # (curve, descent) → the same curve, in the user's parameters
 
     def usual_rank(self, end: Descent) -> int:
         """How many parameters these data should determine. A curve with fewer has run off to a limit."""
@@ -98,7 +90,7 @@ class Nonlinear(Model):
         if not undetermined.any():
             return curve
         warning = (
-            f"The data cannot determine {text.listing(self._named(undetermined))}: other values give the same curve, "
+            f"The data cannot determine {listing(self._named(undetermined))}: other values give the same curve, "
             "so there is no standard error. Remove a parameter from the model, or hold it with fixed=."
         )
         factor = curve.factor.copy() if root.size else np.zeros((len(p), 1))
@@ -112,9 +104,9 @@ class Nonlinear(Model):
         """Tell of each other answer that fits as well, and differs."""
         for other in others:
             differs = ~np.isclose(other.p, end.p, ROUGHLY, 0)
-            changes = [f"{name} = {text.number(v)}" for name, v in zip(self._named(differs[0]), other.p[differs])]
+            changes = [f"{name} = {number(v)}" for name, v in zip(self._named(differs[0]), other.p[differs])]
             if changes and other.residual_norm < end.residual_norm * (1 + ROUGHLY) + negligible(end.problem):
-                values = text.listing(changes, 50)
+                values = listing(changes, 50)
                 yield f"An equally good fit has {values}. The data cannot choose; start= or bounds= can."
 
 
@@ -132,7 +124,7 @@ def _stranded(end: Descent, root: Array) -> bool:
         return False
     size = problem.y_norm()
     step = root @ moves
-    settled = abs(end.r[:, :-1] * step).max() <= ROUGHLY * size  # or it moves parameters far, and they cancel
+    settled = largest(end.r[:, :-1] * step) <= ROUGHLY * size  # or it moves parameters far, and they cancel
     if promise <= (TOLERANCE * settled + 10 * problem.rounding_error) * size:
         return False
     shares = np.array([1, 1e-3])  # the whole step, and a short one
@@ -144,7 +136,7 @@ def _stranded(end: Descent, root: Array) -> bool:
 def _without_outliers(problem: Problem, least: int) -> Iterator[Problem]:
     """Ever fewer of the points, leaving out those that stand apart from their neighbours and mislead least squares."""
     problem = problem.sample(512)
-    n = len(problem.y)
+    n = problem.n
     for reach, dropped in ((2, 1 + n // 10), (2 + n // 6, n // 3)):
         if len(np.unique(problem.x, axis=0)) - dropped > least:
             windows = np.lib.stride_tricks.sliding_window_view(np.pad(problem.y, reach, "reflect"), 2 * reach + 1)

@@ -48,7 +48,7 @@ def _factors(name: str, points: Points) -> list[Factor]:
     levels = points.predictors[column].levels
     if not levels:
         return [(name, column, None)]
-    if len(levels) in (1, len(points.y)):
+    if len(levels) in (1, points.n):
         problem = "the same level in every row" if len(levels) == 1 else "a different level in every row"
         raise FitError(
             f"{name} is text with {problem}, such as {levels[0]!r}, so it makes no groups to compare. "

@@ -3,9 +3,9 @@
 Once a shape is placed near the data, its parameters p are all near 1, whatever the units.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from .base import shifted
 RATES = np.sinh(np.linspace(-7, 7, 120))  # close together near 0, and in equal ratios far from it
 BEYOND = np.geomspace(1e-3, 1e3, 19)  # distances past the ends of the data, in spans
 HUGE = 1e300  # stands in for infinity, because 0·∞ would be NaN
-Grid = tuple[Array, Array, Array]  # the centres, the widths and the rows of p to try
 
 
 @dataclass
@@ -30,6 +29,8 @@ class Shape:
     height: float = 1
 
     y_power = -1  # the rung of y on which it does so
+    grid: ClassVar[Callable]  # (x) → centres, widths and rows of p, of which one suits any data at these x
+    parameters: ClassVar[Callable]  # (*p) → the user's parameters for the same curve
 
     def __call__(self, x: Array, p: Array) -> Array:
         return next(self.derivatives(self.t(x), *p.T[..., None]))
@@ -51,14 +52,6 @@ class Shape:
         yield by_level
         yield by_level * term.clip(-HUGE, HUGE)
 
-    def grid(self, x: Array) -> Grid:
-        """Ways to place the shape, of which one suits any data at these x."""
-        raise NotImplementedError
-
-    def parameters(self, *p: Any) -> list[Any]:
-        """The user's parameters for the same curve."""
-        raise NotImplementedError
-
     def centred(self, *p: float) -> Names:
         """The curve as Python that works however far x is from 0, if the plain formula may not."""
         return ()
@@ -79,12 +72,12 @@ class Exponential(Shape):
         yield term
         yield curve * np.maximum(t, -HUGE)  # t is −∞ where a power meets x = 0
 
-    def grid(self, x: Array) -> Grid:
+    def grid(self, x: Array) -> tuple:
         u = self.u(x)
         u = u[np.isfinite(u)]
         return np.where(RATES > 0, u.max(), u.min()), np.ptp(u) / RATES, np.ones((len(RATES), 2))
 
-    def parameters(self, *p: Any) -> list[Any]:
+    def parameters(self, *p: Any) -> list:
         b = p[1] / self.width
         return [p[0] * np.sign(self.height) * np.exp(np.log(abs(self.height)) - b * self.centre), b]
 
@@ -95,26 +88,26 @@ class Exponential(Shape):
 class Saturation(Shape):
     """x / (ax + b), as 1 / (p₀ + p₁/t)."""
 
-    def grid(self, x: Array) -> Grid:
+    def grid(self, x: Array) -> tuple:
         sizes = abs(x[x != 0])
         halves = np.geomspace(sizes.min() / 100, sizes.max() * 100, 50)
         widths = np.concatenate([halves, -halves, -_places(x)])
         return 0 * widths, widths, np.ones((len(widths), 2))
 
-    def parameters(self, *p: Any) -> list[Any]:
+    def parameters(self, *p: Any) -> list:
         return [p[0] / self.height, p[1] * self.width / self.height]
 
 
 class FixedRateLogistic(Shape):
     """1 / (a + b·e^(−x)), as 1 / (p₀ + p₁·e^(−t))."""
 
-    def grid(self, x: Array) -> Grid:
+    def grid(self, x: Array) -> tuple:
         ends = x.min() - 8, x.max() + 8
         places = np.append(_places(x).clip(*ends), np.linspace(*ends, 50))
         p = np.repeat([[1.0, 1], [1, -1]], len(places), axis=0)
         return np.tile(places, 2), np.ones(len(p)), p
 
-    def parameters(self, *p: Any) -> list[Any]:
+    def parameters(self, *p: Any) -> list:
         return [p[0] / self.height, p[1] * np.exp(self.centre) / self.height]
 
     def centred(self, *p: float) -> Names:
@@ -132,14 +125,14 @@ class Logistic(Shape):
             yield column
         yield -p[1] * t * column
 
-    def grid(self, x: Array) -> Grid:
+    def grid(self, x: Array) -> tuple:
         span = np.ptp(x)
         among = thinned(np.sort(x), 16)
         places = np.append(among, x.min() + span * np.linspace(-0.5, 1.5, 21))
         centres, widths = np.meshgrid(places, span / RATES[10:-9:3])
         return centres.ravel(), widths.ravel(), np.ones((centres.size, 3))
 
-    def parameters(self, *p: Any) -> list[Any]:
+    def parameters(self, *p: Any) -> list:
         rate = p[2] / self.width
         return [self.height / p[0], rate, self.centre + np.log(p[1] / p[0]) / rate]
 

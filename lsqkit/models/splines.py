@@ -4,17 +4,17 @@ Reference for the first: Higham (2004), The numerical stability of barycentric L
 Numerical Analysis 24, 547–556. Lesson 07 teaches all three.
 """
 
-import math
 from functools import partial
+from math import frexp, inf
 from numbers import Real
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.common import EPSILON, Array, FitError, Map
+from lsqkit.common import EPSILON, Array, FitError, Map, largest
 from lsqkit.points import Points
 from lsqkit.solvers.qr import in_blocks
 from lsqkit.solvers.smoothing import Smoother
+from lsqkit.text import number
 
 from .base import Curve, Model, Task
 
@@ -64,7 +64,7 @@ def _polynomial_through(knots: Array, y: Array) -> Map:
     between = shares((knots[1:] + knots[:-1]) / 2)
     rounding = EPSILON * abs(between).sum(axis=1).max(initial=0)
     size = abs(between.sum(axis=1)).max(initial=np.ptp(y))
-    if not rounding <= VISIBLE * size < math.inf:
+    if not rounding <= VISIBLE * size < inf:
         raise FitError("The interpolant is so sensitive that rounding error would decide its shape. Try models.spline.")
     return partial(in_blocks, value)
 
@@ -107,16 +107,8 @@ class Knots:
         totals = np.bincount(self.group, weights)
         self.shares = weights / totals[self.group]  # of each point in its mean
         self.means = np.bincount(self.group, self.shares * task.y)
-        self.height = 2.0 ** math.frexp(abs(task.y).max())[1]  # a power of two, so that dividing by it is exact
+        self.height = 2.0 ** frexp(largest(task.y))[1]  # a power of two, so that dividing by it is exact
         self.smoother = Smoother(np.diff(self.x) / self.span, self.means / self.height, totals)
-
-
-def _leave_one_out(task: Task, scaled_penalty: float) -> Array:
-    """Each point's residual over 1 − leverage. The smoother gives both without cancelling, even as they near 0."""
-    knots = Knots(task)
-    residuals, _, slack = knots.smoother.smooth(scaled_penalty)[:, knots.group]
-    from_mean = task.y - knots.means[knots.group]
-    return (from_mean + residuals * knots.height) / (1 - knots.shares + knots.shares * slack)
 
 
 class SmoothingSpline(Model):
@@ -133,23 +125,23 @@ class SmoothingSpline(Model):
         if task.sigma is not None and task.sigma.max() > WIDEST_BARS * task.sigma.min():
             raise FitError("The error bars differ by a factor of over 1e50. Leave out the points with the largest.")
         knots = Knots(task)
-        penalty = self.penalty
-        note = ""
-        if penalty is None:
-            scaled = knots.smoother.best_penalty()
-            penalty = scaled * knots.unit
-            note = f"Generalised cross-validation chose penalty = {text.number(penalty, 3)}. "
-        else:
-            scaled = penalty / knots.unit
+        scaled = knots.smoother.best_penalty() if self.penalty is None else self.penalty / knots.unit
+        penalty = scaled * knots.unit
         residuals, slopes, slack = knots.smoother.smooth(scaled)
+        residuals *= knots.height
         size = float(len(slack) - slack.sum())
+
+        # Each point's residual over 1 − leverage. The smoother gives both without cancelling, even as they near 0.
+        misses = task.y - knots.means[knots.group] + residuals[knots.group]
+        left_out = misses / (1 - knots.shares + knots.shares * slack[knots.group])
+        note = f"Generalised cross-validation chose penalty = {number(penalty, 3)}. " if self.penalty is None else ""
         return Curve(
-            value=_cubics(knots.x, knots.means - residuals * knots.height, slopes * knots.height),
+            value=_cubics(knots.x, knots.means - residuals * (scaled > 0), slopes * knots.height),
             params={},
             size=size,
-            leave_one_out=partial(_leave_one_out, task, scaled),
+            left_out=left_out,
             penalty=penalty,
-            notes=(f"{note}The curve is as flexible as one with {text.number(size, 3)} parameters.",),
+            notes=(f"{note}The curve is as flexible as one with {number(size, 3)} parameters.",),
         )
 
     def forecasts(self, curve: Curve, task: Task, ends: Array, at: Array) -> Array:
@@ -160,23 +152,12 @@ class SmoothingSpline(Model):
 
 
 class Spline(Interpolant, SmoothingSpline):
-    """With no penalty, the smoothing spline passes through every point, and a banded system finds it sooner."""
+    """With no penalty, the smoothing spline passes through every point."""
 
     fewest = 2
 
     def solve(self, task: Task) -> Curve:
-        from scipy.linalg import solveh_banded
-
-        knots, first = np.unique(task.x, return_index=True)
-        y = task.y[first]
-        stiffness = np.ptp(knots) / np.diff(knots)
-        bands = [np.append(0, stiffness), np.convolve(stiffness, [2, 2])]
-        loads = np.convolve(np.diff(y) * stiffness * stiffness, [3, 3])
-        if not np.isfinite(loads).all():
-            raise FitError("Two x are too close for a spline to pass through both. Fit models.smoothing_spline().")
-        slopes = solveh_banded(bands, loads)  # those that make the curvature continuous, and zero at both ends
-        left_out = partial(_leave_one_out, Task(task.x, task.y), 0)
-        return Curve(_cubics(knots, y, slopes), {}, len(knots), leave_one_out=left_out)
+        return SmoothingSpline.solve(self, Task(task.x, task.y))._replace(notes=())
 
 
 def smoothing_spline(penalty: float | None = None) -> Model:
@@ -187,7 +168,7 @@ def smoothing_spline(penalty: float | None = None) -> Model:
     """
     if penalty is None:
         return SmoothingSpline("smoothing_spline()", None)
-    if isinstance(penalty, bool) or not (isinstance(penalty, Real) and 0 <= penalty < math.inf):
+    if isinstance(penalty, bool) or not (isinstance(penalty, Real) and 0 <= penalty < inf):
         raise FitError(f"A penalty is a finite number, 0 or more, not {penalty!r}. Leave it out to have it chosen.")
     return SmoothingSpline(f"smoothing_spline({float(penalty):g})", float(penalty))
 

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from lsqkit import text
-from lsqkit.common import EPSILON, Array, FitError, Values
+from lsqkit.common import EPSILON, Array, FitError, Values, largest
 from lsqkit.points import Points
 from lsqkit.solvers.linear import solve_linear
 from lsqkit.solvers.precision import double
@@ -149,7 +149,7 @@ class Basis(Sum):
         alone = np.hstack([self.terms(points.x[i : i + 1]) for i in ends])
         for name, row, pair in zip(self.parameters, self.terms(points.x), alone):
             require(np.isfinite(row), points, "x", f"evaluate the term {name} at", "Change the term, or shift x.")
-            if not abs(row[ends] - pair).max() <= SAME * abs(row).max():
+            if not largest(row[ends] - pair) <= SAME * largest(row):
                 raise FitError(
                     f"The term {name} depends on the other values of x, so the curve would change with every call. "
                     "Work out a number such as x.mean() first, and use that number in the term."

@@ -15,9 +15,10 @@ from .base import OPEN, Curve, Model, Task, converted, require
 from .constrained import constrain
 from .curved import BuiltIn
 from .linear import Polynomial, line
-from .scales import Scale
+from .rungs import Rung
 
 POLE = "The curve has a pole among the data: the fitted line crosses zero there."
+ACTIONS = {0.0: "take the log of", -1: "take the reciprocal of"}
 
 
 class Transformed(Model):
@@ -26,28 +27,27 @@ class Transformed(Model):
     linear = True
     parameters = line.parameters
 
-    def __init__(self, name: str, u: Map, u_code: str, scale: Scale, remedy: str):
+    def __init__(self, name: str, u: Map, u_code: str, rung: Rung, remedy: str):
         self.name = name
         self.u = u
         self.u_code = u_code
-        self.scale = scale
+        self.rung = rung
         self.remedy = remedy
 
     def check(self, points: Points) -> None:
         u = self.u(points.x)
         u_name = self.u_code.replace("np.log", "ln").replace("np.", "")
-        power = self.scale.power
-        action = {0.0: "take the log of", -1: "take the reciprocal of"}.get(power, f"take the power {power:g} of")
-        require(self.scale.allows(points.y), points, "y", action, self.remedy)
+        action = ACTIONS.get(self.rung, f"take the power {self.rung:g} of")
+        require(self.rung.allows(points.y), points, "y", action, self.remedy)
         require(np.isfinite(u), points, "x", f"compute {u_name} for", self.remedy)
         if points.x.min() < 0 < points.x.max() and np.isinf(self.u(np.zeros(1))[0]):
             require(points.x > 0, points, "x", f"cross the pole of {u_name} at 0 to reach", "Shift x to one side of 0.")
         if points.sigma is not None:
-            slope = self.scale.slope(points.y)
+            slope = self.rung.slope(points.y)
             require(np.isfinite(slope) & (slope > 0), points, "y", "carry over the error bar of", self.remedy)
-        if not self.scale.in_range(points.y):
+        if not self.rung.in_range(points.y):
             raise FitError(
-                f"{self.scale.label(points.response.name)} is too large or too small to square. Use another unit."
+                f"{self.rung.label(points.response.name)} is too large or too small to square. Use another unit."
             )
         super().check(points._replace(x=u, predictors=(Variable(u_name),)))
 
@@ -61,9 +61,9 @@ class Transformed(Model):
         curve = straight._replace(
             value=lambda x: straight.value(self.u(x)),
             modes=lambda x: straight.modes(self.u(x)),
-            formulas=tuple(self.scale.back_code(re.sub(r"\bx\b", f"({self.u_code})", f)) for f in straight.formulas),
+            formulas=tuple(self.rung.back_code(re.sub(r"\bx\b", f"({self.u_code})", f)) for f in straight.formulas),
         )
-        if self.scale.power < 0 and (straight.value(np.array([u.min(), u.max()])) * task.y[0] <= 0).any():
+        if self.rung < 0 and (straight.value(np.array([u.min(), u.max()])) * task.y[0] <= 0).any():
             return curve._replace(warnings=(POLE,))
         return curve
 
@@ -76,19 +76,19 @@ class Linearized(Transformed):
     def __init__(self, model: BuiltIn):
         remedy = f"Fit models.{model.name} directly; it allows zeros and either sign of y."
         shape = model.shape
-        super().__init__(f"linearized({model.name})", shape.u, shape.u_code, Scale(shape.y_power), remedy)
+        super().__init__(f"linearized({model.name})", shape.u, shape.u_code, Rung(shape.y_power), remedy)
         self.formula = model.formula
 
     def _to_line(self, name: str, value: float) -> float:
-        if self.scale.power:
+        if self.rung:
             return -value
         return np.log(max(value, 0)) if name == "a" else value
 
     def _from_line(self, intercept: Array, slope: Array) -> list[Array]:
-        return [-intercept, -slope] if self.scale.power else [np.exp(intercept), slope]
+        return [-intercept, -slope] if self.rung else [np.exp(intercept), slope]
 
     def line(self) -> Model:
-        if not self.scale.power and self.fixed.get("a", self.bounds.get("a", OPEN)[1]) <= 0:
+        if not self.rung and self.fixed.get("a", self.bounds.get("a", OPEN)[1]) <= 0:
             raise FitError(f"{self.name} fits ln a, so fixed and bounds must allow a positive a. {self.remedy}")
         fixed = {name: self._to_line(name, value) for name, value in self.fixed.items()}
         bounds: Any = {name: sorted(self._to_line(name, end) for end in ends) for name, ends in self.bounds.items()}
@@ -100,7 +100,7 @@ class Linearized(Transformed):
         for name in curve.on_bound:  # exp(ln a) may not be quite a
             params[name] = min(self.bounds[name], key=lambda end: abs(end - params[name]))
         formulas = (self.formula.format(**params), *curve.formulas)
-        return curve._replace(params=params, formulas=formulas, logged=() if self.scale.power else ("a",))
+        return curve._replace(params=params, formulas=formulas, logged=() if self.rung else ("a",))
 
 
 def linearized(model: Model) -> Model:
@@ -115,6 +115,5 @@ def rung(x: float = 1, y: float = 1) -> Model:
     """A line between two rungs of the ladder of powers. 0 is the natural log; negative powers carry a minus sign."""
     if not all(isinstance(power, Real) and math.isfinite(power) for power in (x, y)):
         raise FitError(f"A rung is a power such as 2, 0.5, 0 or -1, not x={x!r}, y={y!r}.")
-    x_scale, y_scale = (Scale(int(power) if power == int(power) else float(power)) for power in (x, y))
     remedy = "Shift the data so that they are all positive, or choose another rung."
-    return Transformed(f"rung(x={x:g}, y={y:g})", x_scale.forward, x_scale.code("x"), y_scale, remedy)
+    return Transformed(f"rung(x={x:g}, y={y:g})", Rung(x).forward, Rung(x).code("x"), Rung(y), remedy)

@@ -160,7 +160,7 @@ def is_value(cell: Cell) -> bool:
     return kind(cell) in VALUES
 
 
-def spread(items: Any, count: int = 100) -> list[Any]:
+def spread(items: Any, count: int = 100) -> list:
     """A sample that shows the whole: the first items, the last few, and about as many again from between."""
     rest = items[count:]
     return [*items[:count], *rest[: -10 : len(rest) // count + 1], *rest[-10:]]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array, counted
+from lsqkit.common import Array, Strings, counted
 
 from .cells import (
     DAY,
@@ -142,7 +142,7 @@ class Column:
                 raise ValueError(cell)
             return float(number.translate(python_spelling))
 
-        def many(block: list[str]) -> Array:
+        def many(block: Strings) -> Array:
             joined = "\0".join(block)
             if any(affixes) or other in joined or "_" in joined:  # Python reads 1_1 as 11
                 raise ValueError("These are not plain numbers.")
@@ -172,7 +172,7 @@ class Column:
         return times / HOUR if short else times
 
     def _dates(self, order: str) -> Array:
-        def many(block: list[str]) -> Array:
+        def many(block: Strings) -> Array:
             lines = "\n".join(["", *block]).replace("Z", "")
             lines = re.sub(NUMERIC_DAY, lambda day: "\n" + iso_day(day[1], order), lines)
             if not re.fullmatch(ISO_LINES, lines):

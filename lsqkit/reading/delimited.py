@@ -10,7 +10,7 @@ from statistics import mode
 import chardet
 import numpy as np
 
-from lsqkit.common import counted
+from lsqkit.common import Strings, counted
 
 from .cells import COMMENT, LABEL, UNIT, Grid, check_extent, is_value, kind, spread
 
@@ -59,7 +59,7 @@ class Text:
         height = text.count("\n")
         check_extent(height, len(self.model) or round(1 + text.count(self.separator) / height))
 
-    def grid(self, pieces: list[str], header: int | None) -> Grid:
+    def grid(self, pieces: Strings, header: int | None) -> Grid:
         """The cells of these pieces."""
         lines = chain.from_iterable(map(io.StringIO, counted(pieces, READING)))
         rows = _aligned_rows(lines, self.model, header) if self.model else _split_rows(lines, self.separator)
@@ -99,7 +99,7 @@ def _decode(content: bytes, encoding: str | None) -> str:
     return text if text.endswith("\n") else text + "\n"
 
 
-def _find_separator(lines: list[str], decimal: str | None) -> str:
+def _find_separator(lines: Strings, decimal: str | None) -> str:
     """The first separator that uncovers about as many values as any. For a single column, that is a tab."""
     sample = [line[:LONGEST_SCORED] for line in lines]
     scores = dict.fromkeys("\t;|,， ", 0)
@@ -137,7 +137,7 @@ def _split_rows(lines: Iterable[str], separator: str) -> Iterator[Iterable]:
         raise ValueError(f"A cell at or above row {reader.line_num - 1} never ends. Look for a stray quotation mark.")
 
 
-def _model_line(sample: list[str]) -> Model:
+def _model_line(sample: Strings) -> Model:
     """The cells of a full line of data: the longest that holds only numbers, or else one of the usual length."""
     splits = [list(re.finditer(way, PUNCTUATION.sub(" ", line))) for line in sample for way in (PHRASE, WORD)]
     splits = [cells for cells in splits if len(cells) > 1]
@@ -159,7 +159,7 @@ def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Ite
         yield map(str.strip, cells)
 
 
-def _split(line: str, model: Model) -> list[str]:
+def _split(line: str, model: Model) -> Strings:
     """Split a line into words, or into phrases, or by their places: whichever first gives the `model`'s cells."""
     line = PUNCTUATION.sub(" ", line)
     cells = min(re.findall(WORD, line), re.findall(PHRASE, line), key=lambda cells: len(cells) != len(model))

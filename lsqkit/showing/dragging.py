@@ -35,15 +35,15 @@ class Overlay(AnyWidget):
 class Handle:
     """`where` takes the sliders that the handle moves, and gives its x and y in `ax`: numbers, or arrays for a line."""
 
-    def __init__(self, where: Drawing, ax: Axes, sliders: dict[str, Any]):
+    def __init__(self, where: Drawing, ax: Axes, sliders: dict):
         self.where = where
         self.ax = ax
         self.names = list(signature(where).parameters)
-        self.sliders: list[Any] = list(map(sliders.get, self.names))
+        self.sliders: list = list(map(sliders.get, self.names))
         if not self.names or not all(hasattr(slider, "orientation") for slider in self.sliders):
             raise TypeError(f"Each argument of a handle must name one of the demo's sliders. It takes {self.names}.")
 
-    def places(self, settings: list[Any]) -> Array:
+    def places(self, settings: list) -> Array:
         """The handle's position in the data's units, indexed by setting, spot and axis."""
         places = list(starmap(self.where, settings))
         return np.array(places, float).reshape(len(settings), 2, -1).mT
@@ -53,7 +53,7 @@ class Handle:
         return self.places([[slider.value for slider in self.sliders]])[0]
 
     @cached_property
-    def table(self) -> tuple[list[Any], Array]:
+    def table(self) -> tuple[list, Array]:
         """The settings of its sliders, and its spots at each."""
         most = int(MOST_SETTINGS ** (1 / len(self.sliders)))
         settings = list(product(*(stops(slider, most) for slider in self.sliders)))
@@ -69,18 +69,18 @@ class Handle:
         moves[:, spot] = 0
         self._penalty = STAY * (moves**2).sum(axis=(1, 2)) / places.shape[1]
 
-    def nearest(self, pixel: Array) -> dict[str, Any]:
+    def nearest(self, pixel: Array) -> dict:
         """The setting that brings the grabbed spot nearest to a pixel."""
         cost = ((self._held - pixel) ** 2).sum(axis=1) + self._penalty
         return dict(zip(self.names, self.table[0][np.nanargmin(cost)]))
 
 
-def shares(ax: Axes, places: Array) -> list[Any]:
+def shares(ax: Axes, places: Array) -> list:
     """Places in the data's units as shares of the picture's width and height. One that is not finite is far outside."""
     return np.nan_to_num(ax.transData.transform(places) / ax.figure.bbox.size, nan=-1).tolist()
 
 
-def stops(slider: Any, most: int) -> list[Any]:
+def stops(slider: Any, most: int) -> list:
     """The values at which a slider stops, thinned evenly to `most` of them."""
     if hasattr(slider, "options"):
         return list(slider._options_values)

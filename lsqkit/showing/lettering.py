@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, f
 from matplotlib.ft2font import FT2Font
 
 
-def as_written(label: str) -> dict[str, Any]:
+def as_written(label: str) -> dict:
     """The keywords that make Matplotlib draw the text as it stands."""
     usual = get_font(findfont(FontProperties()))
     extra = _fonts_for(_lacks(usual, label))

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from lsqkit.common import Array, FitError, quietly
+from lsqkit.common import Array, FitError, largest, quietly
 from lsqkit.fitting import intervals
 from lsqkit.fitting.calibration import grid_over
 from lsqkit.fitting.result import Fit
@@ -113,7 +113,7 @@ def _draw_fit(fit: Fit, ax: Axes) -> Points:
     curve, *edges = intervals.limits(fit, grid, 0.95)
     ax.plot(x, curve, color=colour, gid=CURVE, label=for_plot(wrapped(fit.model.name, NAME_LINE)))
     if not fit.why_no_errors:
-        far = FAR * abs(points.y).max()
+        far = FAR * largest(points.y)
         low, high = np.nan_to_num(edges, nan=np.nan, neginf=-far, posinf=far)
         ax.fill_between(x, low, high, color=colour, alpha=0.2, lw=0, label="95% band")
     return points
@@ -134,11 +134,9 @@ def draw_points(ax: Axes, points: Points, y: Array | None = None, **style: Any) 
     x = points.x
     y = points.y if y is None else y
     crowded = len(x) > CROWDED
-    if crowded:  # keep the last point in each spot
-        column, row = (np.nan_to_num((v - v.min()) / np.ptp(v) * (SPOTS - 1)).astype(int) for v in (x, y))
-        last = np.full((SPOTS, SPOTS), -1)
-        last[column, row] = np.arange(len(x))
-        kept = last[last >= 0]
+    if crowded:  # keep one point in each spot
+        column, row = ((v - v.min()) // (np.ptp(v) / SPOTS or 1) for v in (x, y))
+        _, kept = np.unique(2 * SPOTS * column + row, return_index=True)
         x, y = x[kept], y[kept]
     if points.predictor.origin is not None:
         x = points.predictor.to_user(x)
@@ -179,7 +177,5 @@ def _keep_data_in_view(ax: Axes, fits: list[Fit]) -> None:
     height = np.ptp(points.y)
     miss = max(np.median(np.nan_to_num(abs(fit.residuals))) for fit in fits)
     reach = height / 3 + 3 * miss
-    if points.sigma is not None and not points.relative:
-        reach += points.sigma.max()
     if height and np.ptp(ax.get_ylim()) > SQUASHED * (height + 2 * reach):
         ax.set_ylim(points.y.min() - reach, points.y.max() + reach)

@@ -37,7 +37,7 @@ class Demo:
 
     _paused = False
 
-    def __init__(self, draw: Drawing, backdrop: Drawing | None, controls: dict[str, Any]):
+    def __init__(self, draw: Drawing, backdrop: Drawing | None, controls: dict):
         arguments = signature(draw).parameters.values()
         panels = sum(a.name not in controls and a.default is a.empty and a.kind < a.VAR_POSITIONAL for a in arguments)
         if not panels:
@@ -47,7 +47,7 @@ class Demo:
         self.stage = Stage(panels, backdrop, self._drawing)
         self.alt = self.stage.alt
         self.handles: list[Handle] = []
-        self.on_reset: list[Any] = []  # functions that make the demo forget its history
+        self.on_reset: list = []  # functions that make the demo forget its history
         self._starts = {}
         for name, slider in self.sliders.items():
             self._starts[name] = slider.value
@@ -83,7 +83,7 @@ class Demo:
             forget()
         self.set(self._starts)
 
-    def set(self, values: dict[str, Any]) -> None:
+    def set(self, values: dict) -> None:
         """Move several controls, and draw one frame."""
         self._paused = True
         try:
@@ -117,7 +117,7 @@ class Demo:
     def _show_handles(self) -> None:
         self.overlay.spots = [shares(handle.ax, handle.now()) for handle in self.handles]
 
-    def _receive(self, _: Any, event: dict[str, Any], __: Any) -> None:
+    def _receive(self, _: Any, event: dict, __: Any) -> None:
         try:
             self.pointer(**event)
         finally:
@@ -130,7 +130,7 @@ class Demo:
         elif action == "move":
             self.set(self.handles[handle].nearest(self.stage.figure.transFigure.transform((x, y))))
 
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict, dict]:
         """One output with three faces; each viewer shows the richest that it can."""
         settings = [f"{s.description} = {getattr(s, 'label', None) or _value(s)}" for s in self.sliders.values()]
         picture = self.stage.still(f"{self.score}\nSliders: {', '.join(settings)}".strip())

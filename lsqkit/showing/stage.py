@@ -13,7 +13,7 @@ from PIL import Image
 
 from .lettering import wrapped
 
-Drawing = Callable[..., Any]
+Drawing = Callable
 
 STYLE = rc_params_from_file(Path(__file__).parents[1] / "lesson.mplstyle", use_default_template=False)
 VIEW = ("xlim", "ylim", "xscale", "yscale", "xlabel", "ylabel", "title")  # the background serves until one changes
@@ -55,7 +55,7 @@ class Stage:
         added = [a for ax in self.axes for a in ax.get_children() if a not in self.fixed and a._remove_method]
         return sorted(added, key=Artist.get_zorder)
 
-    def view(self) -> list[Any]:
+    def view(self) -> list:
         """The limits and labels of the panels."""
         return [getp(ax, name) for ax in self.axes for name in VIEW]
 

@@ -1,13 +1,12 @@
 """What a fit and a prediction say about themselves, as text and as HTML."""
 
-import ast
 import re
 from math import isfinite, isnan, log10
 from typing import Any
 
 import numpy as np
 
-from lsqkit.common import quietly
+from lsqkit.common import Strings, quietly
 from lsqkit.fitting import diagnostics, equations
 from lsqkit.fitting.intervals import Interval
 from lsqkit.fitting.result import Fit
@@ -49,7 +48,7 @@ def as_text(fit: Fit) -> str:
 
 def as_html(fit: Fit) -> str:
     title, equation = _heading(fit)
-    formula = rf"<p>\(y = {latex(ast.parse(equation, mode='eval').body)}\)</p>" if equation else ""
+    formula = rf"<p>\(y = {latex(equation)}\)</p>" if equation else ""
     table = html_table(_parameters(fit), _statistics(fit) + _notes(fit))
     return f"<div><p><b>{for_html(title)}</b></p>{formula}{table}</div>"
 
@@ -62,13 +61,13 @@ def _heading(fit: Fit) -> tuple[str, str | None]:
         model += f" by {'weighted ' if points.relative else ''}{METHODS[fit.criterion]}"
     if points.sigma_x is not None:
         model += " with errors in x"
-    count = f"{len(points.y):,} point{'s' if len(points.y) > 1 else ''}"
+    count = f"{points.n:,} point{'s' if points.n > 1 else ''}"
     predictors = listing(predictor.label for predictor in points.predictors)
     title = f"{points.response.label} against {predictors}: {model}, {count}"
     return title, equations.shortest(fit, VISIBLE)
 
 
-def _parameters(fit: Fit) -> list[list[str]]:
+def _parameters(fit: Fit) -> list[Strings]:
     """The rows of the table of parameters, with its header first."""
     states = dict.fromkeys(fit.model.fixed, " (fixed)") | dict.fromkeys(fit.curve.on_bound, " (on its bound)")
     plain = {name: [name, number(value, 6) + states.get(name, "")] for name, value in fit.params.items()}
@@ -91,7 +90,7 @@ def _parameters(fit: Fit) -> list[list[str]]:
     return rows
 
 
-def _statistics(fit: Fit) -> list[str]:
+def _statistics(fit: Fit) -> Strings:
     weighted = fit.points.sigma is not None
     if fit.is_exact():
         lines = ["The curve passes through every point."]
@@ -115,10 +114,10 @@ def _statistics(fit: Fit) -> list[str]:
     return [", ".join(quality), f"{scatter}, degrees of freedom = {number(fit.dof, 3)}"]
 
 
-def _notes(fit: Fit) -> list[str]:
+def _notes(fit: Fit) -> Strings:
     points = fit.points
     notes = [points.note, *fit.curve.notes, *fit.curve.warnings]
-    scale = fit.model.scale.label("y")
+    scale = fit.model.rung.label("y")
     if scale != "y" and fit.reweighted:
         notes.append(f"The fit used {scale}, with the weights carried over at the fitted curve.")
     elif scale != "y":

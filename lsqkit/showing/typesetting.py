@@ -1,42 +1,26 @@
-"""A fit's equation, from Python to LaTeX."""
+"""A fit's equation, from Python to LaTeX. It holds only numbers, x and NumPy's functions: never a user's text."""
 
 import re
-from ast import Add, Attribute, BinOp, Call, Div, Mult, Name, Pow, Sub, UnaryOp, expr, unparse
 
-OPERATORS = {"log": "ln", "maximum": "max"}  # NumPy's names that mathematicians write otherwise
-
-
-def latex(node: expr) -> str:
-    """Typeset a formula."""
-    match node:
-        case BinOp(left, Add(), right):
-            return f"{latex(left)} + {_factor(right)}"
-        case BinOp(left, Sub(), right):
-            return f"{latex(left)} - {_factor(right)}"
-        case UnaryOp(_, operand):
-            return f"-{_factor(operand)}"
-        case BinOp(left, Mult(), right):
-            first = latex(left) if isinstance(left, UnaryOp) else _factor(left)
-            second = _factor(right)
-            return first + (r" \cdot " if second[0].isdigit() else r"\,") + second
-        case BinOp(left, Div(), right):
-            return rf"\dfrac{{{latex(left)}}}{{{latex(right)}}}"
-        case BinOp(left, Pow(), right):
-            base = left.id if isinstance(left, Name) else rf"\left({latex(left)}\right)"
-            return f"{base}^{{{latex(right)}}}".replace("dfrac", "frac")
-        case Call(Attribute(_, "exp"), [power]):
-            return f"e^{{{latex(power)}}}".replace("dfrac", "frac")
-        case Call(Attribute(_, name), arguments):
-            inside = ", ".join(map(latex, arguments))
-            if name == "sqrt":
-                return rf"\sqrt{{{inside}}}"
-            return rf"\operatorname{{{OPERATORS.get(name, name)}}}\left({inside}\right)"
-    return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", unparse(node).removesuffix(".0"))
+FLAT = r"[^()]*"
+NESTED = rf"(?:[^()]|\({FLAT}\))*"
+BRACKETED = rf"\(((?:[^()]|\({NESTED}\))*)\)"  # brackets, with up to two more pairs one inside another
+REWRITES = {  # in order
+    rf"^([^/ ]+)/{BRACKETED}$": r"\\dfrac{\1}{\2}",
+    r"(?<=\d)\.0\b": "",
+    rf"\*\*(?:{BRACKETED}|([\d.]+(?:e[-+]\d+)?))": r"^{\1\2}",
+    r"(?<=\d)e\+?(-?)0*(\d+)": r" \\times 10^{\1\2}",
+    rf"np\.exp{BRACKETED}": r"e^{\1}",
+    rf"np\.sqrt{BRACKETED}": r"\\sqrt{\1}",
+    r"np\.log\b": r"\\ln",
+    r"np\.maximum": r"\\max",
+    r"np\.(\w+)": r"\\operatorname{\1}",
+    r"\*(?=[-\d])": r" \\cdot ",
+    r"\*": r"\\,",
+}
 
 
-def _factor(node: expr) -> str:
-    """Part of a product: a sum or a negative needs brackets there."""
-    match node:
-        case BinOp(_, Add() | Sub()) | UnaryOp():
-            return rf"\left({latex(node)}\right)"
-    return latex(node)
+def latex(formula: str) -> str:
+    for python, typeset in REWRITES.items():
+        formula = re.sub(python, typeset, formula)
+    return formula

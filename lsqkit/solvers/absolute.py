@@ -8,7 +8,7 @@ Koenker (1997), Statistical Science 12, 279–300. Lesson 06 teaches the criteri
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, FitError
+from lsqkit.common import EPSILON, Array, FitError, largest
 
 PREPROCESS_ABOVE = 3000  # with more points than this, only those near the curve are walked among
 NUDGE = 1e-200  # far below rounding error, for y of size 1
@@ -19,7 +19,7 @@ STEPS_PER_TERM = 1000  # far more than any walk needs, unless rounding error mis
 
 def least_absolute(terms: Array, y: Array) -> Array:
     """Minimise Σ|y − c @ terms|. Rounding error is in proportion to y; `solve_linear` refines it away."""
-    size = abs(y).max() or 1.0
+    size = largest(y) or 1.0
     solver = _simplex if len(y) <= PREPROCESS_ABOVE else _preprocessed
     c = solver(terms, y / size)
     c[abs(c) < ONLY_NUDGES] = 0

@@ -32,7 +32,7 @@ LAST_STEP_PER_POINT = 1e-13  # ...but with few points, one lucky step says less 
 def levenberg_marquardt(problem: Problem, p: Array, steps: int, tolerance: float = TOLERANCE) -> Descent:
     """Descend from p, a table of one row, until a step would move the curve by `tolerance` of the residuals."""
     rounding = problem.rounding_error * problem.y_norm()
-    negligible = min(LAST_STEP, LAST_STEP_PER_POINT * len(problem.x))
+    negligible = min(LAST_STEP, LAST_STEP_PER_POINT * problem.n)
     p, r, (norm,) = linearize(problem, problem.clip(p))
     damping = 0.0
     last_share = 0.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lsqkit.common import Array
+from lsqkit.common import Array, largest
 
 from .precision.refinement import refine_robust, refine_squares
 from .qr import LinearProblem, Solution, least_squares
@@ -10,7 +10,7 @@ from .qr import LinearProblem, Solution, least_squares
 CRITERIA: dict[str, Callable[[Array], float]] = {
     "squares": lambda r: float(r @ r),
     "absolute": lambda r: float(abs(r).sum()),
-    "minimax": lambda r: float(abs(r).max()),
+    "minimax": lambda r: float(largest(r)),
 }
 
 

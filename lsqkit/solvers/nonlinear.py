@@ -15,5 +15,5 @@ def descend_by(criterion: str, problem: Problem, p: Array, tolerance: float = TO
     """Descend from p, a table of one row, to the nearest minimum."""
     if criterion != "squares":
         return trust_region(criterion, problem, p)
-    steps = MOST_STEPS if len(problem.x) <= SAMPLE_ABOVE else STEPS_AFTER_SAMPLE
+    steps = MOST_STEPS if problem.n <= SAMPLE_ABOVE else STEPS_AFTER_SAMPLE
     return levenberg_marquardt(problem, p, steps, tolerance)

@@ -35,6 +35,10 @@ class Problem(NamedTuple):
     errors: Array | float = ROUNDING  # the same for each of its columns
     rounding_error: float = 8 * EPSILON  # the relative error of the curve itself
 
+    @property
+    def n(self) -> int:
+        return len(self.y)
+
     def take(self, rows: Array | slice) -> "Problem":
         return self._replace(
             x=self.x[rows],
@@ -53,7 +57,7 @@ class Problem(NamedTuple):
 
     def sample(self, size: int) -> "Problem":
         """About so many points by rising x, with the extremes. They are irregular, so that no wave hides among them."""
-        if len(self.x) <= size:
+        if self.n <= size:
             return self
         columns = [*predictors_in(self.x), self.y]
         extremes = []
@@ -61,7 +65,7 @@ class Problem(NamedTuple):
             for end in column.min(), column.max():
                 extremes.append((column == end).argmax())  # argmin would copy a read-only column
         random = np.random.RandomState(0)
-        rows = random.randint(len(self.x), size=size)
+        rows = random.randint(self.n, size=size)
         rows = np.union1d(rows, extremes)
         order = columns[0][rows].argsort(kind="stable")
         return self.take(rows[order])
@@ -115,11 +119,11 @@ class Problem(NamedTuple):
 
     def r_factors(self, columns: Columns, p: Array) -> Pair:
         """R of each trial's system, and the norm of its residuals: infinite where the curve is not finite."""
-        if p.shape[1] < len(self.x) <= BLOCK:
+        if p.shape[1] < self.n <= BLOCK:
             matrices = self.system(columns, p).transpose(1, 2, 0)
             r = householder(matrices)
         else:
-            parts = blocks(len(self.x))
+            parts = blocks(self.n)
             factors = []
             for trial in p[:, None]:
                 pieces = (self.take(block).system(columns, trial)[:, 0] for block in parts)

@@ -8,9 +8,9 @@ Reference: Wecker and Ansley (1983), Journal of the American Statistical Associa
 spline.
 """
 
-import math
 from collections.abc import Iterator
 from itertools import chain, count
+from math import inf, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +39,7 @@ class State(NamedTuple):
 
 def _sweep(gaps: Array, y: Array, noises: Array) -> Iterator[tuple]:
     """The Kalman filter. Yield the state at each point, from the points before it."""
-    yield 0.0, 0.0, math.inf, 0.0, 0.0
+    yield 0.0, 0.0, inf, 0.0, 0.0
     level = float(y[0])
     variance = float(noises[0])
     lag = information = precision = 0.0
@@ -139,25 +139,20 @@ class Smoother(NamedTuple):
                 return penalty
             step = 2
         typical = np.median(weights)
-        tried = {}  # the score and the sum of squares, by the penalty's exponent
         trials = counted(count(), "Choosing the penalty, trials")
 
         def score(exponent: float) -> float:
+            next(trials)
             residuals, _, slack = self.smooth(10.0**exponent)
             sse = weights @ residuals**2 + ROUNDING * len(y) * typical
-            tried[exponent] = sse / slack.mean() ** 2, sse
-            next(trials)
-            return tried[exponent][0]
+            return sse / slack.mean() ** 2
 
-        low = 3 * math.log10(np.median(gaps)) + math.log10(typical) - 2
-        high = math.log10(weights.sum()) + 1
-        for exponent in np.arange(low, high + step, step):
-            score(exponent)
-            best = min(tried, key=tried.__getitem__)
-            if tried[exponent][1] > tried[best][0]:  # the sum only grows from here, and no score is below it
-                break
-        minimize_scalar(score, bounds=(max(best - step, low), best + step), options={"xatol": 0.005 * step**2})
-        return 10.0 ** min(tried, key=tried.__getitem__)
+        low = 3 * log10(np.median(gaps)) + log10(typical) - 2
+        high = log10(weights.sum()) + 1
+        best = min(np.arange(low, high + step, step), key=score)
+        around = max(best - step, low), best + step
+        found = minimize_scalar(score, bounds=around, options={"xatol": 0.005 * step**2})
+        return 10.0**found.x
 
     def _penalty_from_runs(self) -> float | None:
         """Averaging short runs of points leaves the best penalty as it was, if the averages show the whole curve."""

@@ -6,13 +6,12 @@ when the step gains what it promised, and shrinks when it does not.
 Reference: Nocedal and Wright, Numerical Optimization, chapters 4 and 18. Lesson 06 teaches the criteria.
 """
 
-import math
-from functools import partial
+from math import inf, isfinite
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, largest
 
 from .bounds import advance, blocked, on_bounds
 from .levenberg_marquardt import GOOD_GAIN
@@ -21,7 +20,6 @@ from .precision.refinement import SOLVERS
 from .problem import ROUNDING, Descent, Problem
 from .qr import blocks, r_factor
 from .rank import CLEAR, resolve
-from .variable_projection import linear_terms
 
 MOST_STEPS = 300  # a descent that needs more is running off to a limit
 GREAT_GAIN = 0.7  # a step that gains this share of its promise could have been longer
@@ -39,19 +37,14 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
     least_y = abs(problem.weigh(problem.y)).min()
     p = problem.clip(p)
     best = score(problem.residuals(p)[0])
-    radius = math.inf
+    radius = inf
     arrived = False
     for _ in range(MOST_STEPS):
         step = _feasible_step(criterion, problem, p, radius)
         if not step.promise > ROUNDING * best:
-            arrived = math.isfinite(best)
+            arrived = isfinite(best)
             break
         trial, (gone,) = advance(problem, p, step.change)
-        if problem.linear:
-            columns = partial(linear_terms, problem)
-            system = problem.system(columns, trial)[:, 0]
-            solved = _boxed_step(criterion, system, math.inf, ROUNDING)
-            trial[:, problem.linear] = solved.change
         trial_score = score(problem.residuals(trial)[0])
         gain = best - trial_score
         if gone < 1:  # reaching a bound is progress, however near it was
@@ -68,7 +61,7 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
             arrived = True
             break
     (r,), _ = problem.r_factors(problem.jacobian, p)
-    return Descent(problem, p, np.fmin(best, math.inf), r, arrived)
+    return Descent(problem, p, np.fmin(best, inf), r, arrived)
 
 
 def _feasible_step(criterion: str, problem: Problem, p: Array, radius: float) -> BoxedStep:
@@ -96,7 +89,7 @@ def _boxed_step(criterion: str, system: Array, radius: float, jacobian_error: fl
     r = r_factor(system[:, block] for block in blocks(len(residuals)))
     root = resolve(r, jacobian_error / CLEAR)[0].T
     q = root @ terms
-    if radius == math.inf:
+    if radius == inf:
         wall = edge = 0.0
     elif criterion == "absolute":  # |c − radius| + |c + radius| is flat inside the box and steep outside it
         wall = len(residuals) ** 0.5
@@ -108,4 +101,4 @@ def _boxed_step(criterion: str, system: Array, radius: float, jacobian_error: fl
     edges = [edge] * 2 * len(q)
     c = SOLVERS[criterion](np.hstack([q, box, -box]), np.append(residuals, edges))
     promise = score(residuals) - score(residuals - c @ q)
-    return BoxedStep(c @ root, abs(c).max(), promise)
+    return BoxedStep(c @ root, largest(c), promise)

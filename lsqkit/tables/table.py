@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit import text
-from lsqkit.common import Array, ReadOnly, quietly
+from lsqkit.common import Array, ReadOnly, Strings, quietly
+from lsqkit.text import Rows, html_table, listing, number, text_table
 
 MOST_ROWS_SHOWN = 26  # about a screen
 MOST_COLUMNS_SHOWN = 14
 MOST_DECIMALS_ALIGNED = 6  # beyond this, padding a column's large numbers hides more than it shows
 ROUNDING_NOISE = 1e-13  # neighbours that differ by less than this, relatively, count as equal
+Shown = tuple[Rows, Strings]  # the rows of text, header first, and the notes
 
 
-def find_column(names: Iterable[Any], wanted: Any) -> Any:
+def find_column(names: Iterable, wanted: Any) -> Any:
     """Return the one name that is `wanted`, whatever its letter case, its surrounding spaces or a bracketed unit."""
     plain = {name: str(name).strip().casefold() for name in names}
     if wanted in plain:
@@ -25,7 +26,7 @@ def find_column(names: Iterable[Any], wanted: Any) -> Any:
     alike = [name for name in plain if plain[name] == key]
     alike = alike or [name for name in plain if re.sub(r"\s*[(\[（].*[)\]）]$", "", plain[name]) == key]
     if len(alike) != 1:
-        raise KeyError(f"There is no column {wanted!r}. The columns are {text.listing(map(repr, plain), 50)}.")
+        raise KeyError(f"There is no column {wanted!r}. The columns are {listing(map(repr, plain), 50)}.")
     return alike[0]
 
 
@@ -48,7 +49,7 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
     `table[table["load"] > 10]` is a table of just those rows.
     """
 
-    def __init__(self, columns: Mapping[str, Any], units: Mapping[str, str] | None = None, notes: str = ""):
+    def __init__(self, columns: Mapping, units: Mapping[str, str] | None = None, notes: str = ""):
         self.units = ReadOnly({name: (units or {}).get(name, "") for name in columns})
         self.notes = notes
         for name, values in columns.items():
@@ -58,7 +59,7 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
             dict.__setitem__(self, name, np.asarray(owner))
         self._height, *others = set(map(len, self.values())) or {0}
         if others:
-            lengths = text.listing(f"{name!r} has {len(values)}" for name, values in self.items())
+            lengths = listing(f"{name!r} has {len(values)}" for name, values in self.items())
             raise ValueError(f"The columns of a table must be equally long, but {lengths}.")
 
     def __getitem__(self, key: Any) -> Any:
@@ -86,17 +87,17 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
         pairs = zip(self.values(), other.values())
         return all(np.array_equal(a, b, equal_nan=a.dtype.kind == b.dtype.kind in "fM") for a, b in pairs)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple:
         return type(self), (dict(self), self.units), vars(self)
 
     def __repr__(self) -> str:
-        return text.text_table(*self._shown())
+        return text_table(*self._shown())
 
     def _repr_html_(self) -> str:
-        return text.html_table(*self._shown())
+        return html_table(*self._shown())
 
-    def _shown(self) -> tuple[text.Rows, list[str]]:
-        """The rows of text, header first, and the notes. A large table shows only its two ends."""
+    def _shown(self) -> Shown:
+        """A large table shows only its two ends."""
         long = self._height > MOST_ROWS_SHOWN
         columns = []
         for name, unit in self.units.items():
@@ -114,7 +115,7 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
 
 
 @quietly
-def _cells(values: Array) -> list[str]:
+def _cells(values: Array) -> Strings:
     """Show a number as it was typed if it is short. Round one that was computed, but keep it apart from the next."""
     if values.dtype == "M8[us]":
         values = np.datetime_as_string(values, "auto")
@@ -128,10 +129,10 @@ def _cells(values: Array) -> list[str]:
     for value in values:
         digits = 4
         if float(f"{value:.10g}") == value:
-            digits = text.DIGITS
+            digits = 15
         elif abs(value) > 1000 * step:
             digits = 2 + math.ceil(math.log10(abs(value) / step))
-        cells.append(text.number(value, digits))
+        cells.append(number(value, digits))
     decimals = max((len(cell.partition(".")[2]) for cell in cells), default=0)
     if decimals > MOST_DECIMALS_ALIGNED or "e" in "".join(cells):
         return cells

@@ -23,7 +23,7 @@ from .residuals import negligible
 
 SAME_CURVE = 1e-3  # curves nearer to each other than this share of the residuals are one curve
 SAME_VALUE = 0.01  # parameters that differ by less than this share are not worth telling apart
-NEARLY_A_TURN = 2 * np.pi - 0.5  # a greater phase is better known as a small lag
+SMALL_LAG = 0.5  # a phase may be so far below 0, which is plainer than almost a whole turn
 MOST_GROUPS = 100  # of parameters, for each kind of change: their number grows too fast to try them all
 TINY = 1e-300  # keeps 0 out of a logarithm and a denominator
 
@@ -48,6 +48,8 @@ def equivalent_minima(
     rounding = target.residual_norms(equals * (1 + 8 * EPSILON))  # large, if a phase is huge
     same = np.nansum([SAME_CURVE * scatter, rounding]) + negligible(target)
     movable = problem.movable(len(start))
+    turned = equals + 2 * np.pi * np.eye(len(start))
+    is_phase = target.residual_norms(turned) <= same
 
     def oddness(p: Array) -> Array:
         """Distance from the start counts most, then an order against the names, then minus signs, then size."""
@@ -57,7 +59,7 @@ def equivalent_minima(
         size = abs(p) + TINY
         odd = np.where(
             movable,
-            (p < 0) + size / (size + size[0]),
+            (p < -SMALL_LAG * is_phase) + size / (size + size[0]),
             (p < 0) / 3 + abs(np.log(size)) / 100,  # a height may well be negative, or large
         )
         earlier_first = np.linspace(2, 1, len(start))
@@ -78,12 +80,6 @@ def equivalent_minima(
         equals = equals[scores.argsort(kind="stable")]
         if scores.argmin() == 0:
             break
-    for j in np.flatnonzero(np.isnan(start) & (equals[0] > NEARLY_A_TURN) & (equals[0] < 2 * np.pi)):
-        trial = equals[:1].copy()
-        trial[0, j] -= 2 * np.pi
-        trial = target.clip(trial)
-        if target.residual_norms(trial) <= same:
-            equals[:1] = trial
     others = equals[_differ(equals, equals[0])]
     return np.vstack([equals[:1], others[:1]])
 

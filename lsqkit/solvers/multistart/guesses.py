@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array, predictors_in
+from lsqkit.common import Array, largest, predictors_in
 
 from ..problem import Problem
 from .residuals import strongest_frequencies
@@ -52,8 +52,8 @@ class Guesser:
             return np.choose(picks, choices)
 
         span = np.ptp(x) or 1
-        reach = abs(x).max() or 1
-        height = abs(y).max() or 1
+        reach = largest(x) or 1
+        height = largest(y) or 1
         deviations = abs(y - np.median(y))
         peaks = x[deviations.argsort(kind="stable")[-len(x) // 10 :]]  # the tenth that stand out most
         point = either(random.choice(x, POOL), random.choice(peaks, POOL))

@@ -31,7 +31,7 @@ def descend_to_noise(problem: Problem, start: Array) -> Array | None:
     """The minimum beside a full start, if it leaves residuals that are plainly noise. Then no search is needed."""
     few = rough(problem.sample(MANY_POINTS))
     _, p, size, _, arrived = levenberg_marquardt(few, start[None], 30, ROUGHLY)
-    n = len(few.x)
+    n = few.n
     largest = (2 * np.log(n)) ** 0.5 + 1  # noise rarely goes further; a missed narrow peak does
     spiky = abs(few.residuals(p)).max() * n**0.5 > largest * size
     strayed = abs(p - start) > abs(start)  # an equivalent minimum may be nearer
@@ -63,15 +63,15 @@ def search(
     if sample.far_from_origin():
         leaders = np.vstack([hints, _from_nearer_origin(sample, hints, width)])
     minima = multistart(sample, leaders, width, guesser)
-    if len(problem.x) > SAMPLE:
-        faint = len(problem.x) < MANY_POINTS and pattern(sample, minima) < NOT_NOISE
+    if problem.n > SAMPLE:
+        faint = problem.n < MANY_POINTS and pattern(sample, minima) < NOT_NOISE
         if faint or not explains(sample, minima):
             minima[0] = _with_hidden_waves(rough(problem), minima[:1], width)
     minima = with_restarts(sample, minima, width)
 
     # Within the luck of the draw, a slower wave beats an alias, and an alias that the start asks for beats both.
     p = minima[:1]
-    freedom = max(len(sample.x) - len(start), 1)
+    freedom = max(sample.n - len(start), 1)
     luck = np.exp(LUCK / freedom / 2)
     allowed = luck * sample.residual_norms(p) + negligible(sample)
     rivals = []

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, Pair
+from lsqkit.common import EPSILON, Array, Pair, largest
 
 from ..jacobian import differences
 from ..problem import ROUNDING, Problem
@@ -71,7 +71,7 @@ def _errors(problem: Problem, p: Array, steps: Array) -> Array:
     *columns, curve = differences(problem, steps, True, problem.x, p + 0 * steps)
     slopes = problem.weigh(np.stack(columns, axis=1))  # by step, parameter and point
     truncation = abs(np.diff(slopes, axis=0)).max(axis=2) / 4
-    noise = problem.rounding_error / 8 * abs(problem.weigh(curve)).max()
+    noise = problem.rounding_error / 8 * largest(problem.weigh(curve))
     rounding = noise / steps[:-1]
     sizes = abs(slopes[:-1]).max(axis=2)
     errors = np.fmin((truncation + rounding) / sizes + 4 * EPSILON, 1)

@@ -1,7 +1,7 @@
 """Powers of x, taken about the middle of the data so that they stay far from parallel. Lesson 11 teaches why."""
 
-import math
 from itertools import accumulate
+from math import comb, floor, log2, log10, sqrt
 from operator import add, mul
 from typing import NamedTuple
 
@@ -29,9 +29,9 @@ class Powers(NamedTuple):
         low = float(x.min())
         high = float(x.max())
         half = (high - low) / 2 or 1.0
-        decimals = 1 - math.floor(math.log10(half))
+        decimals = 1 - floor(log10(half))
         centre = round(low + half, decimals)
-        scale = 2.0 ** round(math.log2(half))
+        scale = 2.0 ** round(log2(half))
         return cls(degree, centre, scale)
 
     def solve(
@@ -63,13 +63,13 @@ class Powers(NamedTuple):
         level = _divide(sum_y * sxx + sxy * offset, divisor)
         slope = _divide(n * sxy * scale, divisor)
         sse = (syy * sxx - sxy * sxy) / (divisor * unit)
-        slope_error = math.sqrt(n * scale * scale / sxx)
+        slope_error = sqrt(n * scale * scale / sxx)
         root = [
             [n**-0.5, offset / (n * scale) * slope_error],
             [0, slope_error],
         ]
         high, low = np.array([level, slope]).T
-        return Solution(high, np.array(root), math.sqrt(sse), low)
+        return Solution(high, np.array(root), sqrt(sse), low)
 
     def terms(self, x: Array) -> Array:
         t = (x - self.centre) * (1 / self.scale)
@@ -107,7 +107,7 @@ class Powers(NamedTuple):
         plain = []
         matrix = np.zeros((size, size))
         for j in range(size):  # by the binomial theorem, each power of t from the jth on holds some of xʲ
-            row = [math.comb(k, j) * u**j * v ** (k - j) * w ** (self.degree - k) for k in range(j, size)]
+            row = [comb(k, j) * u**j * v ** (k - j) * w ** (self.degree - k) for k in range(j, size)]
             total = sum(map(mul, row, c[j:]))
             uncancelled = sum(map(abs, row)) * largest
             plain.append(total / (unit * divisor) if abs(total) > uncancelled >> RESOLVED_BITS else 0.0)

@@ -5,11 +5,11 @@ For least squares the correction d comes from the seminormal equations, RᵀRd =
 Reference: Björck (1987), Linear Algebra and its Applications 88/89, 31–48. Lesson 11 teaches why digits are lost.
 """
 
-import math
+from math import fsum, hypot, sqrt
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, FitError, Pair, standardised
+from lsqkit.common import EPSILON, Array, FitError, Pair, largest, standardised
 
 from ..absolute import least_absolute
 from ..minimax import minimax
@@ -38,11 +38,11 @@ def refine_squares(problem: LinearProblem, first: Solution) -> Solution:
     parts = blocks(len(problem.y), PAIR_BLOCK)
     for _ in range(MOST_PASSES):
         shares, norms = zip(*(_gradient(problem, (high, low), block) for block in parts))
-        gradient = [math.fsum(column) for column in np.concatenate(shares).T.tolist()]
+        gradient = [fsum(column) for column in np.concatenate(shares).T.tolist()]
         step = gradient @ root
         high, low = double.add(high, low + root @ step)
-        norm = math.hypot(*norms)
-        move = math.hypot(*step)
+        norm = hypot(*norms)
+        move = hypot(*step)
         allowed = LAST_DIGITS * size
         if many:  # what plain QR is allowed to lose
             allowed += WELL_CONDITIONED * norm
@@ -69,7 +69,7 @@ def _gradient(problem: LinearProblem, c: Pair, block: slice) -> tuple[Pair, floa
     terms, r = _residuals(problem, c, block)
     high, low = problem.weigh(r, block)
     products = double.multiply(terms, (high, low))
-    return double.total(products, axis=1), math.sqrt(r[0] @ r[0])
+    return double.total(products, axis=1), sqrt(r[0] @ r[0])
 
 
 def refine_robust(problem: LinearProblem, root: Array, criterion: str) -> Solution:
@@ -85,19 +85,19 @@ def refine_robust(problem: LinearProblem, root: Array, criterion: str) -> Soluti
 
     high = low = np.zeros(len(root))
     r = standardised(problem.y, problem.sigma)
-    least = abs(r).min(where=r != 0, initial=abs(r).max())
+    least = abs(r).min(where=r != 0, initial=largest(r))
     for count in range(2 * MOST_PASSES):
         step = SOLVERS[criterion](orthonormal, r)
         high, low = double.add(high, low + root @ step)
         r = r - step @ orthonormal
-        move = math.hypot(*step) / n**0.5
-        size = math.hypot(*factor @ high) / n**0.5
+        move = hypot(*step) / n**0.5
+        size = hypot(*factor @ high) / n**0.5
         scatter = np.partition(abs(r), rank)[rank]
         allowed = NEAR * scatter + LAST_DIGITS * max(size, least)
         if move <= allowed and (count or n > ALWAYS_REFINE):
             effects = abs(high * factor).max(axis=0)
             felt = effects > 16 * EPSILON * (scatter + move)  # or mere rounding
-            return Solution(high * felt + 0.0, root, math.sqrt(r @ r), low * felt)
+            return Solution(high * felt + 0.0, root, sqrt(r @ r), low * felt)
         for block in blocks(n):
             r[block] = _residuals(problem, (high, low), block)[1][0]
     raise FitError(f"Rounding error hides the {criterion} fit. Choose a model with fewer terms.")
