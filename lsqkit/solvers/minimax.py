@@ -20,20 +20,29 @@ SWAPS_PER_TERM = 200  # far more than any fit needs, unless rounding error misle
 def minimax(terms: Array, y: Array) -> Array:
     """Minimise max|y − c @ terms|. Rounding error is in proportion to y; `solve_linear` refines it away."""
     p = len(terms)
-    reference = _far_apart(terms)
-    reference.append(reference[0])  # one point on both sides: the level is 0
-    sides = np.append([1] * p, -1)
-    equations = np.ones((p + 1, p + 1))
-    equations[:, :-1] = (terms[:, reference] * sides).T
-    targets = sides * y[reference]
+    equations = np.eye(p + 1)
+    targets = np.zeros(p + 1)
+
+    # Begin with p points that fix the curve firmly: each is where those before it leave the curve most free.
+    for j in range(p):
+        turn = np.linalg.inv(equations.T)[j, :p]
+        freest = abs(turn @ terms).argmax()
+        equations[j, :p] = terms[:, freest]
+        targets[j] = y[freest]
+
+    # Put the first of them on the other side too, so that the level, which is the last unknown, starts at 0.
+    equations[p] = -equations[0]
+    targets[p] = -targets[0]
+    equations[:, p] = 1
+
     tips = TIP / np.sqrt(np.arange(p + 1) + np.pi)
     balance = tips @ equations
-    balance[-1] += 1
+    balance[p] += 1
     largest_terms = abs(terms).max(axis=1)
     for _ in range(SWAPS_PER_TERM * p):
         solution = np.linalg.solve(equations, targets)
-        c = solution[:-1]
-        level = solution[-1]
+        c = solution[:p]
+        level = solution[p]
         r = y - c @ terms
         worst = abs(r).argmax()
         size = level + abs(c) @ largest_terms
@@ -50,15 +59,3 @@ def minimax(terms: Array, y: Array) -> Array:
         equations[k] = equation
         targets[k] = side * y[worst]
     raise FitError("Rounding error hides the minimax fit. Choose a model with fewer terms.")
-
-
-def _far_apart(terms: Array) -> list[int]:
-    """Choose p points that fix the curve firmly: each is where those before it leave the curve most free."""
-    basis = np.eye(len(terms))
-    chosen = []
-    for k in range(len(terms)):
-        turn = np.linalg.inv(basis)[k]
-        freest = abs(turn @ terms).argmax()
-        chosen.append(freest)
-        basis[:, k] = terms[:, freest]
-    return chosen

@@ -7,7 +7,6 @@ Reference: Nocedal and Wright, Numerical Optimization, chapters 4 and 18. Lesson
 """
 
 from math import inf, isfinite
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,12 +24,6 @@ MOST_STEPS = 300  # a descent that needs more is running off to a limit
 GREAT_GAIN = 0.7  # a step that gains this share of its promise could have been longer
 
 
-class BoxedStep(NamedTuple):
-    change: Array  # in the parameters
-    move: float  # the size of the least box that holds it
-    promise: float  # what it should gain
-
-
 def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
     """Descend from p, a table of one row."""
     score = CRITERIA[criterion]
@@ -38,13 +31,12 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
     p = problem.clip(p)
     best = score(problem.residuals(p)[0])
     radius = inf
-    arrived = False
+    arrived = isfinite(best)
     for _ in range(MOST_STEPS):
-        step = _feasible_step(criterion, problem, p, radius)
-        if not step.promise > ROUNDING * best:
-            arrived = isfinite(best)
+        promise, change, move = _best_step(criterion, problem, p, radius)
+        if not promise > ROUNDING * best:
             break
-        trial, (gone,) = advance(problem, p, step.change)
+        trial, (gone,) = advance(problem, p, change)
         trial_score = score(problem.residuals(trial)[0])
         gain = best - trial_score
         if gone < 1:  # reaching a bound is progress, however near it was
@@ -52,53 +44,59 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
         if gain > 0:
             p, best = trial, trial_score
 
-        promise = step.promise * gone
+        promise *= gone
         if gain > GREAT_GAIN * promise:
-            radius = max(radius, 2 * step.move)
+            radius = max(radius, 2 * move)
         elif not gain > GOOD_GAIN * promise:
-            radius = step.move / 4
+            radius = move / 4
         if radius < ROUNDING * (10 * least_y + best):
-            arrived = True
             break
+    else:
+        arrived = False
     (r,), _ = problem.r_factors(problem.jacobian, p)
     return Descent(problem, p, np.fmin(best, inf), r, arrived)
 
 
-def _feasible_step(criterion: str, problem: Problem, p: Array, radius: float) -> BoxedStep:
-    """Hold every parameter that is on a bound, or release one of them, whichever promises most."""
-    system = problem.system(problem.jacobian, p)[:, 0]
-    bounded = np.flatnonzero(on_bounds(problem, p)).tolist()
-    steps = []
-    for released in None, *bounded:
-        held = [j for j in bounded if j != released]
-        free_part = system.copy()
-        free_part[[*held, *problem.fixed]] = 0
-        step = _boxed_step(criterion, free_part, radius, problem.jacobian_error)
-        if not blocked(problem, p, step.change).any():
-            steps.append(step)
-    return max(steps, key=lambda step: step.promise)
+def _best_step(
+    criterion: str,
+    problem: Problem,
+    p: Array,
+    radius: float,
+) -> tuple:
+    """The best step that moves no orthonormal term by more than the radius.
 
-
-def _boxed_step(criterion: str, system: Array, radius: float, jacobian_error: float) -> BoxedStep:
-    """The best step that moves no orthonormal term by more than the radius."""
+    Return what it should gain, the change in the parameters, and the size of the least box that holds it.
+    """
     score = CRITERIA[criterion]
-    terms = system[:-1]
+    system = problem.system(problem.jacobian, p)[:, 0]
     residuals = system[-1]
-    if not (np.isfinite(system).all() and terms.any() and residuals.any()):
-        return BoxedStep(np.zeros(len(terms)), 0, 0)
-    r = r_factor(system[:, block] for block in blocks(len(residuals)))
-    root = resolve(r, jacobian_error / CLEAR)[0].T
-    q = root @ terms
-    if radius == inf:
-        wall = edge = 0.0
-    elif criterion == "absolute":  # |c − radius| + |c + radius| is flat inside the box and steep outside it
-        wall = len(residuals) ** 0.5
+
+    # The box is made of extra points, two for each term. An infinite one has no walls.
+    if criterion == "absolute" and radius < inf:  # |c − radius| + |c + radius| is flat inside it and steep outside
+        wall = problem.n**0.5
         edge = wall * radius
-    else:  # an extra residual, which becomes the largest where its term leaves the box
+    else:  # an extra residual becomes the largest where its term leaves the box
         wall = score(residuals) / radius
         edge = 0
-    box = wall * np.eye(len(q))
-    edges = [edge] * 2 * len(q)
-    c = SOLVERS[criterion](np.hstack([q, box, -box]), np.append(residuals, edges))
-    promise = score(residuals) - score(residuals - c @ q)
-    return BoxedStep(c @ root, largest(c), promise)
+
+    # Hold every parameter that is on a bound, or release one of them, whichever promises most.
+    bounded = np.flatnonzero(on_bounds(problem, p))
+    best = 0.0, 0, 0  # no step at all
+    for released in None, *bounded:
+        held = bounded[bounded != released]
+        free_part = system.copy()
+        free_part[[*held, *problem.fixed]] = 0
+        terms = free_part[:-1]
+        if not (np.isfinite(free_part).all() and terms.any() and residuals.any()):
+            continue
+        r = r_factor(free_part[:, block] for block in blocks(problem.n))
+        root = resolve(r, problem.jacobian_error / CLEAR)[0].T
+        q = root @ terms
+        box = wall * np.eye(len(q))
+        edges = [edge] * 2 * len(q)
+        c = SOLVERS[criterion](np.hstack([q, box, -box]), np.append(residuals, edges))
+        change = c @ root
+        promise = score(residuals) - score(residuals - c @ q)
+        if promise > best[0] and not blocked(problem, p, change).any():
+            best = promise, change, largest(c)
+    return best
