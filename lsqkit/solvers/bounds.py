@@ -31,7 +31,7 @@ def feasible_step(problem: Problem, p: Array, r: Array, damping: Any) -> Step:
     """The damped Gauss–Newton step of each trial, in the parameters that are free to move."""
     movable = problem.movable(p.shape[1])
     if problem.bounds:
-        downhill = np.vecdot(r.mT[:, :-1], r.mT[:, -1:])
+        downhill = (r.mT @ r)[:, -1, :-1]  # Jᵀ times the residuals
         movable = movable & ~blocked(problem, p, downhill)
     while True:
         step = damped_step(r, damping, problem.jacobian_error, movable, len(problem.linear))

@@ -1,13 +1,11 @@
 """One door to the linear solvers, for any criterion."""
 
-from collections.abc import Callable
-
-from lsqkit.common import Array, largest
+from lsqkit.common import largest
 
 from .precision.refinement import refine_robust, refine_squares
 from .qr import LinearProblem, Solution, least_squares
 
-CRITERIA: dict[str, Callable[[Array], float]] = {
+CRITERIA = {  # what each makes least, given the residuals
     "squares": lambda r: float(r @ r),
     "absolute": lambda r: float(abs(r).sum()),
     "minimax": lambda r: float(largest(r)),

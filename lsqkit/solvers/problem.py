@@ -4,7 +4,7 @@ Parameters come as a table, with one row for each trial curve, so that NumPy can
 A single curve is a table of one row.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ LARGE = 2.0**60  # a step in a linear parameter that no other term can drown
 ROUNDING = 1e-14  # a relative difference that a few operations could make by rounding alone
 FAR = 0.05  # x is far from its origin if it spans less than this share of its size
 ONE_CALL = 2048  # with fewer values than this, calling a function costs more than its arithmetic
-Columns = Callable[[Array, Array], list[Array]]  # (x, p) → the columns of a linear problem, and last a curve
+Columns = Callable[..., list[Array]]  # (x, p) → the columns of a linear problem, and last a curve
 
 
 class Problem(NamedTuple):
@@ -26,7 +26,7 @@ class Problem(NamedTuple):
     x: Array  # one value for each point, or one row of predictors
     y: Array
     sigma: Array | None
-    curve: Callable[[Array, Array], Array] = NotImplemented  # (x, p) → trials × points
+    curve: Callable[..., Array] = NotImplemented  # (x, p) → trials × points
     jacobian: Columns = NotImplemented  # the same for the derivative by each parameter, and last the curve
     linear: tuple[int, ...] = ()  # parameters that enter linearly, and are neither fixed nor bounded
     fixed: tuple[int, ...] = ()  # parameters that a descent must leave as they are
@@ -60,12 +60,12 @@ class Problem(NamedTuple):
         if self.n <= size:
             return self
         columns = [*predictors_in(self.x), self.y]
-        extremes = []
-        for column in columns:
-            for end in column.min(), column.max():
-                extremes.append((column == end).argmax())  # argmin would copy a read-only column
-        random = np.random.RandomState(0)
-        rows = random.randint(self.n, size=size)
+        extremes = [
+            (column == end).argmax()  # argmin would copy a read-only column
+            for column in columns
+            for end in (column.min(), column.max())
+        ]
+        rows = np.random.RandomState(0).randint(self.n, size=size)
         rows = np.union1d(rows, extremes)
         order = columns[0][rows].argsort(kind="stable")
         return self.take(rows[order])
@@ -75,16 +75,14 @@ class Problem(NamedTuple):
         low = self.x.min(axis=0)
         high = self.x.max(axis=0)
         spans = (high - low) / np.fmax(high, -low)
-        return np.min(spans, where=low < high, initial=2)
+        return spans.min(where=low < high, initial=2)
 
     def far_from_origin(self) -> bool:
         return self.relative_span() < FAR
 
     def clip(self, p: Array) -> Array:
         """The nearest parameters within the bounds."""
-        if self.bounds:
-            return p.clip(*self.bounds)
-        return p
+        return p.clip(*self.bounds) if self.bounds else p
 
     def movable(self, size: int) -> Array:
         """Mark which of so many parameters a step may move. The linear ones are solved for instead."""
@@ -103,13 +101,13 @@ class Problem(NamedTuple):
     def y_norm(self) -> Any:
         return np.linalg.norm(self.weigh(self.y))
 
-    def curves(self, x: Array, tables: Sequence[Array]) -> list[Array]:
+    def curves(self, x: Array, tables: list[Array]) -> list[Array]:
         """The curves of several tables of parameters, in one call if that is quicker."""
-        shape = len(tables[0]), len(x)
-        if shape[0] * shape[1] > ONE_CALL:
+        trials = len(tables[0])
+        if trials * len(x) > ONE_CALL:
             return [self.curve(x, p) for p in tables]
         values = self.curve(x, np.concatenate(tables))
-        return list(values.reshape(len(tables), *shape))
+        return list(values.reshape(len(tables), trials, len(x)))
 
     def system(self, columns: Columns, p: Array) -> Array:
         """The weighted columns of a linear problem, with the last turned from a curve into its residuals."""
@@ -120,16 +118,14 @@ class Problem(NamedTuple):
     def r_factors(self, columns: Columns, p: Array) -> Pair:
         """R of each trial's system, and the norm of its residuals: infinite where the curve is not finite."""
         if p.shape[1] < self.n <= BLOCK:
-            matrices = self.system(columns, p).transpose(1, 2, 0)
-            r = householder(matrices)
+            r = householder(self.system(columns, p).transpose(1, 2, 0))  # by trial, point and column
         else:
-            parts = blocks(self.n)
             factors = []
             for trial in p[:, None]:
-                pieces = (self.take(block).system(columns, trial)[:, 0] for block in parts)
+                pieces = (self.take(block).system(columns, trial)[:, 0] for block in blocks(self.n))
                 factors.append(r_factor(pieces))
             r = np.array(factors)
-        residual_norm = np.hypot.reduce(r[:, :, -1], axis=1)
+        residual_norm = np.hypot.reduce(r[..., -1], axis=1)
         lost = ~np.isfinite(r.sum(axis=(1, 2)))
         r[lost] = 0
         residual_norm[lost] = np.inf

@@ -79,7 +79,7 @@ def least_squares(problem: LinearProblem) -> Solution:
 
 def r_factor(pieces: Iterable[Array]) -> Array:
     """R of a tall matrix that arrives in transposed pieces. Their own R factors, stacked, have the same R."""
-    factors: list[Array] = []
+    factors: list = []
     for piece in pieces:
         size, points = piece.shape
         strips = piece.T.reshape(-1, STRIP if points == BLOCK else points, size)
@@ -104,5 +104,4 @@ def blocks(n: int, size: int = BLOCK) -> list[slice]:
 
 def in_blocks(function: Map, x: Array) -> Array:
     """Evaluate at a few thousand x at a time, to save memory."""
-    parts = blocks(len(x) or 1)
-    return np.concatenate([function(x[block]) for block in parts])
+    return np.concatenate([function(x[block]) for block in blocks(len(x) or 1)])

@@ -26,9 +26,10 @@ def resolve(r: Array, errors: Array | float, usable: float = USABLE) -> Pair:
     It has a column for each direction that stands clear of those errors. Also mark the parameters that take part in
     any other direction: the data leave those undetermined.
     """
-    lengths = lengths_of(r[:, :-1])
+    columns = r[:, :-1]
+    lengths = lengths_of(columns)
     noise = np.where((lengths > 0) & (errors < usable), lengths * errors, np.inf)
-    _, s, vt = np.linalg.svd(r[:, :-1] / noise)
+    _, s, vt = np.linalg.svd(columns / noise)
     clear = s > CLEAR
     root = vt[clear].T / s[clear] / noise[:, None]
     null = abs(vt[~clear])

@@ -30,20 +30,19 @@ def linear_terms(problem: Problem, x: Array, p: Array) -> list[Array]:
 
 def project(problem: Problem, p: Array) -> Pair:
     """Give the linear parameters their best values for the others. Also return the norm of the residuals left."""
-    columns = partial(linear_terms, problem)
-    r, residual_norm = problem.r_factors(columns, p)
+    r, residual_norm = problem.r_factors(partial(linear_terms, problem), p)
     if not problem.linear:
         return p, residual_norm
     best = damped_step(r, 0, ROUNDING).change
     fitted = np.vecdot(r[..., :-1], best[:, None])
     left = np.hypot.reduce(r[..., -1] - fitted, axis=1)
-    finite = np.isfinite(residual_norm + left)
+    left[~np.isfinite(residual_norm + left)] = np.inf
     p = p.copy()
     p[:, problem.linear] = best
-    return p, np.where(finite, left, np.inf)
+    return p, left
 
 
-def linearize(problem: Problem, p: Array) -> tuple[Array, Array, Array]:
+def linearize(problem: Problem, p: Array) -> tuple[Array, ...]:
     """Project each trial. Return it, the R factor of its [Jacobian, residuals], and the norm of its residuals.
 
     R is factorised again with the linear columns first, so that they fill its top rows alone, which a step then skips.
@@ -52,7 +51,7 @@ def linearize(problem: Problem, p: Array) -> tuple[Array, Array, Array]:
         p, _ = project(problem, p)
     r, residual_norm = problem.r_factors(problem.jacobian, p)
     if problem.linear:
-        places = range(p.shape[1] + 1)
+        places = range(r.shape[-1])
         order = sorted(places, key=lambda j: j not in problem.linear)
         r[..., order] = householder(r[..., order])
     return p, r, residual_norm

@@ -49,7 +49,7 @@ def fine(problem: Problem, p: Array) -> Problem:
 
 def _best_steps(problem: Problem, p: Array) -> Pair:
     """The step for each parameter's central difference, and the relative error that it leaves."""
-    sizes = abs(np.where(p, p, 1)[0])
+    sizes = abs(np.where(p, p, 1))
     ladders = [USUAL_STEPS * sizes, ALL_STEPS * sizes]
     if sizes.min() < EPSILON:  # it may be 0 but for rounding, and then its size says nothing at all
         ladders.append(ALL_STEPS * np.where(sizes < EPSILON, 1, sizes))

@@ -24,7 +24,7 @@ def _halves(a: Array) -> Pair:
     return high, a - high
 
 
-def multiply(a: Pair, b: Pair) -> Pair:
+def multiply(a: Pair, b: Pair | Array) -> Pair:
     """Multiply two pairs (Dekker)."""
     a_high, a_low = a
     b_high, b_low = b

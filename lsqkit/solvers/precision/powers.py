@@ -1,6 +1,6 @@
 """Powers of x, taken about the middle of the data so that they stay far from parallel. Lesson 11 teaches why."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import comb, floor, log2, log10, sqrt
 from operator import add, mul
 from typing import NamedTuple
@@ -42,15 +42,12 @@ class Powers(NamedTuple):
         criterion: str,
     ) -> Solution:
         """Fit the coefficients of these terms."""
-        ordinary = sigma is None and criterion == "squares"
-        if ordinary and self.degree == 1 and len(x) <= SHORT_LINE:
-            return self._exact_line(x, y)
-        problem = LinearProblem(self.terms, x, y, sigma, self.exact_terms)
-        return solve_linear(problem, criterion)
-
-    def _exact_line(self, x: Array, y: Array) -> Solution:
-        """slope = Sxy / Sxx, as in lesson 02. In whole numbers, nothing is rounded until the end."""
         n = len(x)
+        if n > SHORT_LINE or self.degree != 1 or sigma is not None or criterion != "squares":
+            problem = LinearProblem(self.terms, x, y, sigma, self.exact_terms)
+            return solve_linear(problem, criterion)
+
+        # A short, ordinary line: slope = Sxy / Sxx, as in lesson 02. In whole numbers, only the end is rounded.
         (centre, scale, *xs), _ = _whole([self.centre, self.scale, *x.tolist()])
         ys, unit = _whole(y.tolist())
         sum_x = sum(xs)
@@ -74,8 +71,8 @@ class Powers(NamedTuple):
     def terms(self, x: Array) -> Array:
         t = (x - self.centre) * (1 / self.scale)
         rows = np.ones((self.degree + 1, len(x)))
-        for k in range(self.degree):
-            np.multiply(rows[k], t, out=rows[k + 1])
+        for lower, higher in pairwise(rows):
+            np.multiply(lower, t, out=higher)
         return rows
 
     def exact_terms(self, x: Array) -> Array:
@@ -84,8 +81,7 @@ class Powers(NamedTuple):
         t = shifted / self.scale, rest / self.scale
         one = np.ones(len(x))
         powers = accumulate([t] * self.degree, double.multiply)
-        pairs = np.array([(one, 0 * one), *powers])
-        return pairs.swapaxes(0, 1)
+        return np.array([(one, 0 * one), *powers]).swapaxes(0, 1)
 
     def value(self, c: Array, x: Array) -> Array:
         """Evaluate Σ c[k] t^k by Horner's rule."""
@@ -96,7 +92,7 @@ class Powers(NamedTuple):
             y += coefficient
         return y
 
-    def plain(self, solution: Solution) -> tuple[list[float], Array]:
+    def plain(self, solution: Solution) -> tuple[list, Array]:
         """The coefficients and the root for powers of x itself. Their terms cancel heavily, so use whole numbers."""
         size = self.degree + 1
         (v, w), u = _whole([-self.centre, self.scale])  # t = (u·x + v) / w
@@ -115,12 +111,11 @@ class Powers(NamedTuple):
         return plain, matrix @ solution.root
 
 
-def _whole(values: list[float]) -> tuple[list[int], int]:
+def _whole(values: list[float]) -> tuple[list, int]:
     """The values as exact fractions: their numerators, and one denominator for all."""
     tops, bottoms = zip(*map(float.as_integer_ratio, values))
     unit = max(bottoms)
-    numerators = [top * (unit // bottom) for top, bottom in zip(tops, bottoms)]
-    return numerators, unit
+    return [top * (unit // bottom) for top, bottom in zip(tops, bottoms)], unit
 
 
 def _divide(a: int, b: int) -> tuple[float, float]:

@@ -35,13 +35,18 @@ def refine_squares(problem: LinearProblem, first: Solution) -> Solution:
     many = len(problem.y) > ALWAYS_REFINE
     if many and condition < WELL_CONDITIONED and norm > NEARLY_EXACT * size:
         return first
-    parts = blocks(len(problem.y), PAIR_BLOCK)
     for _ in range(MOST_PASSES):
-        shares, norms = zip(*(_gradient(problem, (high, low), block) for block in parts))
-        gradient = [fsum(column) for column in np.concatenate(shares).T.tolist()]
+        shares: list = []  # of AᵀWr: a high and a low part from each block
+        sse = 0
+        for block in blocks(len(problem.y), PAIR_BLOCK):
+            terms, r = _residuals(problem, (high, low), block)
+            products = double.multiply(terms, problem.weigh(r, block))
+            shares += double.total(products, axis=1)
+            sse += r[0] @ r[0]
+        gradient = [fsum(column) for column in zip(*shares)]
         step = gradient @ root
         high, low = double.add(high, low + root @ step)
-        norm = hypot(*norms)
+        norm = sqrt(sse)
         move = hypot(*step)
         allowed = LAST_DIGITS * size
         if many:  # what plain QR is allowed to lose
@@ -62,14 +67,6 @@ def _residuals(problem: LinearProblem, c: Pair, block: slice) -> tuple[Pair, Arr
     high, low = double.add(problem.y[block], -fitted)
     residuals = np.array(double.add(high, low - rest))
     return terms, problem.weigh(residuals, block)
-
-
-def _gradient(problem: LinearProblem, c: Pair, block: slice) -> tuple[Pair, float]:
-    """One block's share of AᵀWr, and the norm of its weighted residuals."""
-    terms, r = _residuals(problem, c, block)
-    high, low = problem.weigh(r, block)
-    products = double.multiply(terms, (high, low))
-    return double.total(products, axis=1), sqrt(r[0] @ r[0])
 
 
 def refine_robust(problem: LinearProblem, root: Array, criterion: str) -> Solution:
