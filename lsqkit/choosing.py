@@ -15,7 +15,6 @@ from .fitting.fit import as_model
 from .fitting.result import Fit
 from .fitting.validation import Backtest, leave_one_out, rms
 from .models import line, rung
-from .models.base import Model
 from .models.regression import Regression
 from .models.rungs import Rung
 from .points import Points, check_points, terms_of
@@ -44,11 +43,13 @@ def ladder(x: Any, y: Any, *, data: Any = None) -> Table:
             slope = fit.params["slope"]
             r = slope / np.hypot(slope, fit.stderr["slope"] * fit.dof**0.5 if fit.dof else 0)  # t / √(t² + dof)
             rows.append((across, up, fit.rmse, r))
-    left_out = {"the data lie outside their domain": x_outside + y_outside, "the curve would cross a pole": poles}
-    notes = ["rmse is in y itself. Each r is on its own scales, so r cannot rank them."]
-    notes += [f"Left out, as {why}: {text.listing(which, 64)}." for why, which in left_out.items() if which]
+    notes = "rmse is in y itself. Each r is on its own scales, so r cannot rank them."
+    if outside := x_outside + y_outside:
+        notes += f"\nLeft out, as the data lie outside their domain: {text.listing(outside, 64)}."
+    if poles:
+        notes += f"\nLeft out, as the curve would cross a pole: {text.listing(poles, 64)}."
     columns = np.transpose(sorted(rows, key=lambda row: row[2]))
-    return Table(dict(zip(("x_power", "y_power", "rmse", "r"), columns)), {"rmse": points.y_unit}, "\n".join(notes))
+    return Table(dict(zip(("x_power", "y_power", "rmse", "r"), columns)), {"rmse": points.y_unit}, notes)
 
 
 def _rungs(values: Array, name: str) -> tuple[list, list]:
@@ -81,7 +82,7 @@ def f_test(smaller: Fit, larger: Fit) -> FTest:
     """The extra-sum-of-squares test: do the larger fit's extra parameters explain more than noise would?"""
     from scipy.special import fdtrc
 
-    for fit in (smaller, larger):
+    for fit in smaller, larger:
         if not isinstance(fit, Fit) or fit.criterion != "squares" or not fit.params:
             raise FitError('f_test takes two fits that have parameters, made with criterion="squares".')
     small_table, small_rows = _matched(smaller.points, larger.points)
@@ -165,9 +166,11 @@ def compare(
     if isinstance(models, str) or not isinstance(models, Iterable) or not (models := list(models)):
         raise FitError("Give compare a list of models, such as [models.line, models.polynomial(2)].")
     check_count(horizon, "horizon counts distinct x ahead")
-    where, shape = given.locate(at) if at is not None else (given.x[:0], ())
-    if np.prod(shape) != 1 or not np.isfinite(where).all():
-        raise FitError("at takes one finite value. For several, call predict on one of the table's .fits.")
+    where = given.x[:0]
+    if at is not None:
+        where, _ = given.locate(at)
+        if len(where) != 1 or not np.isfinite(where).all():
+            raise FitError("at takes one finite value. For several, call predict on one of the table's .fits.")
     points = given.in_order()
 
     names = ["model", "rmse", "aicc", "loo_rmse"]
@@ -175,37 +178,39 @@ def compare(
     if points.several:
         if horizon != 1:
             raise FitError("horizon cannot be combined with several predictors, which have no order to backtest in.")
-        columns = dict.fromkeys(predictor.name for predictor in points.predictors)
+        columns = points.to_columns(points.x)
+        models.append([])  # with no terms, a regression is the mean
         models = [Regression(terms_of(m, columns), points) if isinstance(m, list | tuple) else m for m in models]
-        models.append(Regression([], points))
-        notes = ["The baseline is the mean."]
+        notes = "The baseline is the mean."
     else:
         names.append("backtest_rmse")
         backtest = Backtest(points, horizon)
-        notes = [f"The backtest forecasts {horizon} ahead from {len(backtest.ends):,} growing windows."]
+        notes = f"The backtest forecasts {horizon} ahead from {len(backtest.ends):,} growing windows."
         if backtest.estimated:
-            notes.append("Most update the last refit, and are checked against the next.")
-    rows = [_row(as_model(model, points), points, backtest, where) for model in counted(models, "Comparing, models")]
+            notes += " Most update the last refit, and are checked against the next."
+    rows = [_row(model, points, backtest, where) for model in counted(models, "Comparing, models")]
     if backtest:
         rows.append(_baseline(backtest, where))
     rows[-1]["model"] = "baseline"
+    fits = [row.get("fit") for row in rows]
 
     in_y = [*FORECAST, "rmse", "loo_rmse", "backtest_rmse"]
     if sigma is not None:
         in_y = FORECAST
-        notes.append("Errors are in units of the error bars.")
+        notes += " Errors are in units of the error bars."
     if at is not None:
         names += FORECAST
-        notes.append(f"Forecasts are for {points.show(where[0])}, with 95% intervals.")
-        notes += {note for row in rows if "fit" in row for note in intervals.extrapolation(row["fit"], where)}
+        notes += f" Forecasts are for {points.show(where[0])}, with 95% intervals."
+        notes += "".join({f" {note}" for fit in fits if fit for note in intervals.extrapolation(fit, where)})
     cells = {name: [row.get(name, np.nan) for row in rows] for name in [*names, "note"]}
-    table = Comparison(cells, dict.fromkeys(in_y, points.y_unit), " ".join(notes))
-    table.fits = tuple(replace(row["fit"], points=given) if "fit" in row else None for row in rows[:-1])
+    table = Comparison(cells, dict.fromkeys(in_y, points.y_unit), notes)
+    table.fits = tuple(fit and replace(fit, points=given) for fit in fits[:-1])
     return table
 
 
-def _row(model: Model, points: Points, backtest: Backtest | None, where: Array) -> dict:
+def _row(model: Any, points: Points, backtest: Backtest | None, where: Array) -> dict:
     """One row of the comparison. A score that fails stays NaN, and the row's note says why."""
+    model = as_model(model, points)
     try:
         fit = Fit.of(points, model)
     except FitError as error:

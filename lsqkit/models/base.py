@@ -72,6 +72,7 @@ class Model:
     parameters: Names = ()
     rung = Rung(1)  # the scale of y on which residuals are measured
     linear = False  # is the curve, on that scale, a sum of fixed terms, with no bounds on their coefficients?
+    spare = 0  # the distinct x that it needs beyond one for each free parameter
     fixed: Values = {}
     bounds: Bounds = {}
 
@@ -85,18 +86,19 @@ class Model:
             raise FitError("The error bars are too small or too large to compute with. Check their unit, and y's.")
         return self.solve(Task(x, y, sigma, criterion, start, near))
 
-    def on_scale(self, points: Points) -> tuple[Array, Array, Array | None]:
+    def on_scale(self, points: Points) -> tuple:
         """x, with y and its error bars carried to the scale that is fitted."""
-        if self.rung == 1:
-            return points.x, points.y, points.sigma
-        sigma = None if points.sigma is None else points.sigma * self.rung.slope(points.y)
+        sigma = points.sigma
+        if sigma is not None and self.rung != 1:
+            sigma = sigma * self.rung.slope(points.y)
         return points.x, self.rung.forward(points.y), sigma
 
     def check(self, points: Points) -> None:
         """Raise a `FitError` unless the model can be fitted to these points."""
-        self.need_distinct(points, len(self.parameters) - len(self.fixed))
+        self.need_distinct(points, self.spare)
 
-    def need_distinct(self, points: Points, needed: int) -> None:
+    def need_distinct(self, points: Points, spare: int) -> None:
+        needed = len(self.parameters) - len(self.fixed) + spare
         found = points.distinct(needed)
         if found < needed:
             what = "points, one for each parameter" if points.several else f"distinct values of {points.x_name}"

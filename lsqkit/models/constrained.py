@@ -14,11 +14,12 @@ from .base import OPEN, Bounds, Model
 
 def check_values(option: str, given: Any, model: Model) -> Values:
     """Check `start` or `fixed`."""
-    given = _by_name(option, given, model)
-    for name, value in given.items():
+    values = {}
+    for name, value in _by_name(option, given, model).items():
         if not (isinstance(value, Real) and math.isfinite(value)):
             raise FitError(f"{option} must give {name} a finite number, not {value!r}.")
-    return {name: float(value) for name, value in given.items()}
+        values[name] = float(value)
+    return values
 
 
 def check_bounds(given: Any, fixed: Values, model: Model) -> Bounds:
@@ -34,7 +35,7 @@ def check_bounds(given: Any, fixed: Values, model: Model) -> Bounds:
         if name in fixed and not low <= fixed[name] <= high:
             raise FitError(f"{name} is fixed at {fixed[name]:g}, which its bounds {ends!r} exclude.")
         if name not in fixed and (low, high) != OPEN:
-            bounds[name] = (low, high)
+            bounds[name] = low, high
     return bounds
 
 
@@ -53,5 +54,5 @@ def constrain(model: Model, fixed: Values, bounds: Bounds) -> Model:
         model = copy(model)
         model.fixed = fixed
         model.bounds = bounds
-        model.linear = model.linear and not bounds
+        model.linear &= not bounds
     return model

@@ -1,6 +1,6 @@
 """Built-in curves that are not linear in their parameters. A grid places the curve's shape, and a descent finishes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,15 +23,14 @@ VANISHED = 1e-10  # a term with less than this share in the curve is on its way 
 POLE = "The curve has a pole among the data: its denominator crosses zero there."
 
 
+@dataclass(eq=False, repr=False)
 class BuiltIn(Nonlinear):
     """The `formula` is the curve as Python, with a field for each parameter."""
 
-    parameters: Names = ("a", "b")
-
-    def __init__(self, name: str, formula: str, shape: Shape):
-        self.name = name
-        self.formula = formula
-        self.shape = shape
+    name: str
+    formula: str
+    shape: Shape
+    parameters: Names = "a", "b"
 
     def function(self, x: Array, a: float, b: float) -> Array:
         """The curve in the user's parameters."""
@@ -39,8 +38,12 @@ class BuiltIn(Nonlinear):
         return 1 / (a + b * u) if self.shape.y_power else a * np.exp(b * u)
 
     def check(self, points: Points) -> None:
-        idle = not points.x.all() and np.isinf(self.shape.u(np.zeros(1)))[0]  # x = 0 then says nothing of a or b
-        self.need_distinct(points, len(self.parameters) - len(self.fixed) + int(idle))
+        if self.name == "power":
+            require(points.x >= 0, points, "x", "raise to a fitted power", "Shift x so that none is negative.")
+        if self.name == "arrhenius":
+            require(points.x != 0, points, "x", "divide by", "Use an absolute scale, such as kelvin, for x.")
+        idle = not points.x.all() and np.isinf(self.shape.u(np.array(0.0)))  # x = 0 then says nothing of a or b
+        self.need_distinct(points, int(idle))
 
     def solve(self, task: Task) -> Curve:
         if self.fixed or self.bounds:  # these are in the user's parameters, so the shape's will not do
@@ -57,17 +60,20 @@ class BuiltIn(Nonlinear):
     def search(self, task: Task) -> tuple[Problem, Array]:
         problem = Problem(task.x, task.y, task.sigma)
         few = problem.sample(256)
-        centres, widths, p = self.shape.grid(few.x)
-        placed = replace(self.shape, centre=centres[:, None], width=widths[:, None])
-        best, _ = _best_multiple(few, placed(few.x, p))
-        shape = replace(self.shape, centre=centres[best], width=widths[best])
+        centres, widths, signs = map(np.ravel, np.broadcast_arrays(*self.shape.grid(few.x)))
+        shape = replace(self.shape, centre=centres[:, None], width=widths[:, None])
+        p = np.ones((len(signs), len(self.parameters)))
+        p[:, 1] = signs
+        best, _ = _best_multiple(few, shape(few.x, p))
+        shape.centre = centres[best]
+        shape.width = widths[best]
         p = p[[best] * len(NEARBY)]
         p[:, -1] *= NEARBY
         best, height = _best_multiple(few, shape(few.x, p))
         shape.height = height or 1.0
         p = p[[best]]
         problem = problem._replace(curve=shape, jacobian=shape.jacobian)
-        if len(task.x) > SAMPLE_ABOVE:
+        if problem.n > SAMPLE_ABOVE:
             end = levenberg_marquardt(problem.sample(8192), p, 50, ROUGHLY)
             if end.arrived:
                 p = end.p
@@ -85,40 +91,26 @@ class BuiltIn(Nonlinear):
             rises = np.diff(end.value(np.linspace(x.min(), x.max(), 3)))
             if rises.min() < 0 < rises.max():  # a reciprocal turns round only at a pole
                 curve = curve._replace(warnings=(POLE,))
-        return converted(curve, shape.parameters)._replace(formulas=shape.centred(*end.p[0]))
-
-
-class Power(BuiltIn):
-    def check(self, points: Points) -> None:
-        require(points.x >= 0, points, "x", "raise to a fitted power", "Shift x so that none is negative.")
-        super().check(points)
-
-
-class Arrhenius(BuiltIn):
-    def check(self, points: Points) -> None:
-        require(points.x != 0, points, "x", "divide by", "Use an absolute scale, such as kelvin, for x.")
-        super().check(points)
+        return converted(curve, shape.parameters)._replace(formulas=shape.centred(end.p[0]))
 
 
 class Sigmoid(BuiltIn):
-    parameters = ("K", "r", "x0")
-
     def function(self, x: Array, K: float, r: float, x0: float) -> Array:  # type: ignore[override]
         return K / (1 + np.exp(-r * (x - x0)))
 
     def polish(self, problem: Problem, p: Array, criterion: str) -> Descent:
         """A descent that has lost either term of the denominator, or changed its sign, has left the family."""
         end = super().polish(problem, p, criterion)
-        shares = (end.p[0] * lengths_of(end.r[:, :-1]))[:2]
-        return end._replace(arrived=end.arrived and VANISHED < shares[0] / shares[1] < 1 / VANISHED)
+        level, term, _ = end.p[0] * lengths_of(end.r[:, :-1])  # the share of each in the curve
+        return end._replace(arrived=end.arrived and VANISHED < level / term < 1 / VANISHED)
 
 
-def _best_multiple(problem: Problem, shapes: Array) -> tuple[int, float]:
+def _best_multiple(problem: Problem, shapes: Array) -> tuple:
     """Which shape fits best once it is multiplied by a number, and that number."""
     shapes = problem.weigh(shapes)
     overlaps = shapes @ problem.weigh(problem.y)
     heights = overlaps / np.vecdot(shapes, shapes)
-    best = int(np.fmax(heights * overlaps, -1).argmax())
+    best = np.fmax(heights * overlaps, -1).argmax()
     return best, heights[best]
 
 
@@ -127,10 +119,10 @@ def _decay(x: Array) -> Array:
 
 
 saturation = BuiltIn("saturation", "x/({a}*x + {b})", Saturation(np.reciprocal, "1/x"))
-power = Power("power", "{a}*x**{b}", Exponential(np.log, "np.log(x)"))
+power = BuiltIn("power", "{a}*x**{b}", Exponential(np.log, "np.log(x)"))
 exponential = BuiltIn("exponential", "{a}*np.exp({b}*x)", Exponential(np.positive, "x"))
-arrhenius = Arrhenius("arrhenius", "{a}*np.exp({b}/x)", Exponential(np.reciprocal, "1/x"))
+arrhenius = BuiltIn("arrhenius", "{a}*np.exp({b}/x)", Exponential(np.reciprocal, "1/x"))
 fixed_rate_logistic = BuiltIn(
     "fixed_rate_logistic", "1/({a} + {b}*np.exp(-x))", FixedRateLogistic(_decay, "np.exp(-x)")
 )
-logistic = Sigmoid("logistic", "{K}/(1 + np.exp(-{r}*(x - {x0})))", Logistic(_decay, "np.exp(-x)"))
+logistic = Sigmoid("logistic", "{K}/(1 + np.exp(-{r}*(x - {x0})))", Logistic(_decay, "np.exp(-x)"), ("K", "r", "x0"))

@@ -12,7 +12,6 @@ from lsqkit.tables.table import find_column
 from .sums import Sum
 
 SAMPLE = 1000  # points enough to find the middle of a term
-Factor = tuple[str, int, int | None]  # a name, a column of x, and the level that it indicates if it is a group
 
 
 class Regression(Sum):
@@ -35,11 +34,14 @@ class Regression(Sum):
 
 
 def _multiplied(factors: tuple, x: Array) -> Array:
-    return reduce(mul, (x[:, j] if level is None else x[:, j] == level for _, j, level in factors))
+    return reduce(mul, (x[:, j] == level if level else x[:, j] for _, j, level in factors))
 
 
-def _factors(name: str, points: Points) -> list[Factor]:
-    """A column of numbers stands for itself. Groups become an indicator for each level but the first."""
+def _factors(name: str, points: Points) -> list[tuple]:
+    """A column of numbers stands for itself. Groups become an indicator for each level but the first.
+
+    Each factor is a name, a column of x, and the number of the level that it indicates, if any.
+    """
     names = [predictor.name for predictor in points.predictors]
     try:
         column = names.index(find_column(names, name))

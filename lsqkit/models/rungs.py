@@ -48,20 +48,16 @@ class Rung(float):
         size = largest(z) if self > 0 else abs(z).min()
         return not size or abs(self * np.log(size)) <= np.log(LARGEST)
 
-    def code(self, z: str) -> str:
-        """`forward` as Python."""
+    def code(self) -> str:
+        """`forward` of x, as Python."""
         if self in (0, 1):
-            return z if self else f"np.log({z})"
-        return f"{z}**{self:.16g}" if self > 0 else f"(-{z}**{self:.16g})"
+            return "x" if self else "np.log(x)"
+        return f"x**{self:.16g}" if self > 0 else f"(-x**{self:.16g})"
 
     def back_code(self, u: str) -> str:
         """`back` as Python."""
-        if self in (0, 1):
-            return u if self else f"np.exp({u})"
-        if self == -1:
-            return f"-1/({u})"
         base = f"np.maximum({u}, 0)" if self > 0 else f"(-({u}))"
-        return f"{base}**(1/{self:.16g})"
+        return {1.0: u, 0: f"np.exp({u})", -1: f"-1/({u})"}.get(self, f"{base}**(1/{self:.16g})")
 
     def label(self, z: str) -> str:
         """`forward` as people write it."""

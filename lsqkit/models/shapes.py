@@ -29,20 +29,19 @@ class Shape:
     height: float = 1
 
     y_power = -1  # the rung of y on which it does so
-    grid: ClassVar[Callable]  # (x) → centres, widths and rows of p, of which one suits any data at these x
-    parameters: ClassVar[Callable]  # (*p) → the user's parameters for the same curve
+    grid: ClassVar[Callable]  # (x) → centres, widths and signs of p₁, broadcast together. One suits any data at these x
 
     def __call__(self, x: Array, p: Array) -> Array:
-        return next(self.derivatives(self.t(x), *p.T[..., None]))
+        return next(self.derivatives(self.t(x), p.T[..., None]))
 
     def jacobian(self, x: Array, p: Array) -> list[Array]:
-        curve, *columns = self.derivatives(self.t(x), *p.T[..., None])
+        curve, *columns = self.derivatives(self.t(x), p.T[..., None])
         return [*columns, curve]
 
     def t(self, x: Array) -> Array:
         return (x - self.centre) / self.width
 
-    def derivatives(self, t: Array, *p: Array) -> Iterator[Array]:
+    def derivatives(self, t: Array, p: Array) -> Iterator[Array]:
         """The curve, and then its derivative by each of p. Here it is height / (p₀ + p₁·u(t))."""
         term = self.u(t)
         share = 1 / (p[0] + p[1] * term)
@@ -52,7 +51,11 @@ class Shape:
         yield by_level
         yield by_level * term.clip(-HUGE, HUGE)
 
-    def centred(self, *p: float) -> Names:
+    def parameters(self, *p: Any) -> list:
+        """The user's parameters for the same curve. Stretching 1/x multiplies it, and so does shifting e^(−x)."""
+        return [p[0] / self.height, p[1] * self.width * np.exp(self.centre) / self.height]
+
+    def centred(self, p: Array) -> Names:
         """The curve as Python that works however far x is from 0, if the plain formula may not."""
         return ()
 
@@ -65,7 +68,7 @@ class Exponential(Shape):
     def t(self, x: Array) -> Array:
         return super().t(self.u(x))
 
-    def derivatives(self, t: Array, *p: Array) -> Iterator[Array]:
+    def derivatives(self, t: Array, p: Array) -> Iterator[Array]:
         term = self.height * np.exp(p[1] * t)
         curve = p[0] * term
         yield curve
@@ -75,13 +78,13 @@ class Exponential(Shape):
     def grid(self, x: Array) -> tuple:
         u = self.u(x)
         u = u[np.isfinite(u)]
-        return np.where(RATES > 0, u.max(), u.min()), np.ptp(u) / RATES, np.ones((len(RATES), 2))
+        return np.where(RATES > 0, u.max(), u.min()), np.ptp(u) / RATES, 1
 
     def parameters(self, *p: Any) -> list:
         b = p[1] / self.width
         return [p[0] * np.sign(self.height) * np.exp(np.log(abs(self.height)) - b * self.centre), b]
 
-    def centred(self, *p: float) -> Names:
+    def centred(self, p: Array) -> Names:
         return (f"{self.height * p[0]}*np.exp({p[1] / self.width}*{shifted(self.centre, self.u_code)})",)
 
 
@@ -91,11 +94,7 @@ class Saturation(Shape):
     def grid(self, x: Array) -> tuple:
         sizes = abs(x[x != 0])
         halves = np.geomspace(sizes.min() / 100, sizes.max() * 100, 50)
-        widths = np.concatenate([halves, -halves, -_places(x)])
-        return 0 * widths, widths, np.ones((len(widths), 2))
-
-    def parameters(self, *p: Any) -> list:
-        return [p[0] / self.height, p[1] * self.width / self.height]
+        return 0, np.concatenate([halves, -halves, -_places(x)]), 1
 
 
 class FixedRateLogistic(Shape):
@@ -104,13 +103,9 @@ class FixedRateLogistic(Shape):
     def grid(self, x: Array) -> tuple:
         ends = x.min() - 8, x.max() + 8
         places = np.append(_places(x).clip(*ends), np.linspace(*ends, 50))
-        p = np.repeat([[1.0, 1], [1, -1]], len(places), axis=0)
-        return np.tile(places, 2), np.ones(len(p)), p
+        return places, 1, [[1], [-1]]
 
-    def parameters(self, *p: Any) -> list:
-        return [p[0] / self.height, p[1] * np.exp(self.centre) / self.height]
-
-    def centred(self, *p: float) -> Names:
+    def centred(self, p: Array) -> Names:
         return (f"1/({p[0] / self.height} + {p[1] / self.height}*np.exp(-{shifted(self.centre)}))",)
 
 
@@ -120,8 +115,8 @@ class Logistic(Shape):
     Data that never level off send K to infinity. In this form p₀ just passes through 0, which is easy to see.
     """
 
-    def derivatives(self, t: Array, *p: Array) -> Iterator[Array]:
-        for column in super().derivatives(p[2] * t, *p):
+    def derivatives(self, t: Array, p: Array) -> Iterator[Array]:
+        for column in super().derivatives(p[2] * t, p):
             yield column
         yield -p[1] * t * column
 
@@ -129,8 +124,7 @@ class Logistic(Shape):
         span = np.ptp(x)
         among = thinned(np.sort(x), 16)
         places = np.append(among, x.min() + span * np.linspace(-0.5, 1.5, 21))
-        centres, widths = np.meshgrid(places, span / RATES[10:-9:3])
-        return centres.ravel(), widths.ravel(), np.ones((centres.size, 3))
+        return places, span / RATES[10:-9:3, None], 1
 
     def parameters(self, *p: Any) -> list:
         rate = p[2] / self.width
@@ -141,4 +135,5 @@ def _places(x: Array) -> Array:
     """Values between those of x, and ever further beyond both ends."""
     x = np.unique(x)
     between = np.outer(np.diff(x), [0.1, 0.5, 0.9]) + x[:-1, None]
-    return np.concatenate([x[0] - np.ptp(x) * BEYOND, between.ravel(), x[-1] + np.ptp(x) * BEYOND])
+    beyond = np.ptp(x) * BEYOND
+    return np.concatenate([x[0] - beyond, between.ravel(), x[-1] + beyond])

@@ -4,13 +4,14 @@ Reference for the first: Higham (2004), The numerical stability of barycentric L
 Numerical Analysis 24, 547–556. Lesson 07 teaches all three.
 """
 
+from dataclasses import dataclass
 from functools import partial
 from math import frexp, inf
 from numbers import Real
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, FitError, Map, largest
+from lsqkit.common import EPSILON, Array, FitError, Map, Pair, largest
 from lsqkit.points import Points
 from lsqkit.solvers.qr import in_blocks
 from lsqkit.solvers.smoothing import Smoother
@@ -27,10 +28,10 @@ class Interpolant(Model):
     """The polynomial through every point. It leaves no error, so error bars and the criterion make no difference."""
 
     name = "interpolant"
-    fewest = 1
+    spare = 1
 
     def check(self, points: Points) -> None:
-        self.need_distinct(points, self.fewest)
+        super().check(points)
         points = points.in_order()
         for i in np.flatnonzero((np.diff(points.x) == 0) & (np.diff(points.y) != 0)).tolist():
             raise FitError(
@@ -40,36 +41,37 @@ class Interpolant(Model):
             )
 
     def solve(self, task: Task) -> Curve:
+        """Lagrange's polynomial in the first barycentric form, which unlike the second is stable beyond the data."""
         knots, first = np.unique(task.x, return_index=True)
-        return Curve(_polynomial_through(knots, task.y[first]), {}, len(knots))
+        if len(knots) > MOST_POINTS:
+            raise FitError(
+                f"The interpolant takes at most {MOST_POINTS} distinct x, not {len(knots)}. Try models.spline."
+            )
+        y = task.y[first]
+        middle = np.median(y)
+        divisors, shifts = _products(knots[:, None] - knots)
+
+        def shares(x: Array) -> Array:
+            """What each point adds at each x: its y times Π(x − other knot) / Π(its knot − other knot)."""
+            gaps = x[:, None] - knots
+            products, exponents = _products(gaps)
+            return np.ldexp(products[:, None] / divisors * (y - middle) / gaps, exponents[:, None] - shifts)
+
+        def value(x: Array) -> Array:
+            i = knots[:-1].searchsorted(x)
+            return np.where(x == knots[i], y[i], middle + shares(x).sum(axis=1))
+
+        between = shares((knots[1:] + knots[:-1]) / 2)
+        rounding = EPSILON * abs(between).sum(axis=1).max(initial=0)
+        size = abs(between.sum(axis=1)).max(initial=np.ptp(y))
+        if not rounding <= VISIBLE * size < inf:
+            raise FitError(
+                "The interpolant is so sensitive that rounding error would decide its shape. Try models.spline."
+            )
+        return Curve(partial(in_blocks, value), {}, len(knots))
 
 
-def _polynomial_through(knots: Array, y: Array) -> Map:
-    """Lagrange's polynomial in the first barycentric form, which unlike the second is stable beyond the data too."""
-    if len(knots) > MOST_POINTS:
-        raise FitError(f"The interpolant takes at most {MOST_POINTS} distinct x, not {len(knots)}. Try models.spline.")
-    middle = np.median(y)
-    divisors, shifts = _products(knots[:, None] - knots)
-
-    def shares(x: Array) -> Array:
-        """What each point adds to the curve at each x: its y times Π(x − other knot) / Π(its knot − other knot)."""
-        gaps = x[:, None] - knots
-        products, exponents = _products(gaps)
-        return np.ldexp(products[:, None] / divisors * (y - middle) / gaps, exponents[:, None] - shifts)
-
-    def value(x: Array) -> Array:
-        i = knots[:-1].searchsorted(x)
-        return np.where(x == knots[i], y[i], middle + shares(x).sum(axis=1))
-
-    between = shares((knots[1:] + knots[:-1]) / 2)
-    rounding = EPSILON * abs(between).sum(axis=1).max(initial=0)
-    size = abs(between.sum(axis=1)).max(initial=np.ptp(y))
-    if not rounding <= VISIBLE * size < inf:
-        raise FitError("The interpolant is so sensitive that rounding error would decide its shape. Try models.spline.")
-    return partial(in_blocks, value)
-
-
-def _products(factors: Array) -> tuple[Array, Array]:
+def _products(factors: Array) -> Pair:
     """Multiply along each row, leaving out zeros. The power of two is kept apart, so that nothing overflows."""
     fractions, exponents = np.frexp(np.where(factors == 0, 1, factors))
     fraction, exponent = np.frexp(fractions.prod(axis=1))
@@ -99,11 +101,14 @@ class Knots:
     """The points as the smoother takes them. Those that share an x count as their weighted mean."""
 
     def __init__(self, task: Task):
-        sigma = np.ones(len(task.x)) if task.sigma is None else task.sigma
-        weights = (sigma.min() / sigma) ** 2
+        sigma = np.ones_like(task.x) if task.sigma is None else task.sigma
+        least = sigma.min()
+        if sigma.max() > WIDEST_BARS * least:
+            raise FitError("The error bars differ by a factor of over 1e50. Leave out the points with the largest.")
+        weights = (least / sigma) ** 2
         self.x, self.group = np.unique(task.x, return_inverse=True)
         self.span = np.ptp(self.x)
-        self.unit = self.span * (self.span / sigma.min()) ** 2  # the smoother's penalty of 1, in the user's units
+        self.unit = self.span * (self.span / least) ** 2  # the smoother's penalty of 1, in the user's units
         totals = np.bincount(self.group, weights)
         self.shares = weights / totals[self.group]  # of each point in its mean
         self.means = np.bincount(self.group, self.shares * task.y)
@@ -111,19 +116,17 @@ class Knots:
         self.smoother = Smoother(np.diff(self.x) / self.span, self.means / self.height, totals)
 
 
+@dataclass(eq=False, repr=False)
 class SmoothingSpline(Model):
-    def __init__(self, name: str, penalty: float | None):
-        self.name = name
-        self.penalty = penalty
+    """With a penalty of None, it chooses one."""
 
-    def check(self, points: Points) -> None:
-        self.need_distinct(points, 4 if self.penalty is None else 2)  # with 3, every penalty scores the same
+    name: str
+    penalty: float | None
+    spare: int = 2
 
     def solve(self, task: Task) -> Curve:
         if task.criterion != "squares":
             raise FitError(f"A smoothing spline minimises squared errors. Leave out criterion={task.criterion!r}.")
-        if task.sigma is not None and task.sigma.max() > WIDEST_BARS * task.sigma.min():
-            raise FitError("The error bars differ by a factor of over 1e50. Leave out the points with the largest.")
         knots = Knots(task)
         scaled = knots.smoother.best_penalty() if self.penalty is None else self.penalty / knots.unit
         penalty = scaled * knots.unit
@@ -154,8 +157,6 @@ class SmoothingSpline(Model):
 class Spline(Interpolant, SmoothingSpline):
     """With no penalty, the smoothing spline passes through every point."""
 
-    fewest = 2
-
     def solve(self, task: Task) -> Curve:
         return SmoothingSpline.solve(self, Task(task.x, task.y))._replace(notes=())
 
@@ -167,7 +168,7 @@ def smoothing_spline(penalty: float | None = None) -> Model:
     generalised cross-validation over the distinct x; points that share an x count as their weighted mean.
     """
     if penalty is None:
-        return SmoothingSpline("smoothing_spline()", None)
+        return SmoothingSpline("smoothing_spline()", None, spare=4)  # with 3 distinct x, every penalty scores the same
     if isinstance(penalty, bool) or not (isinstance(penalty, Real) and 0 <= penalty < inf):
         raise FitError(f"A penalty is a finite number, 0 or more, not {penalty!r}. Leave it out to have it chosen.")
     return SmoothingSpline(f"smoothing_spline({float(penalty):g})", float(penalty))

@@ -1,6 +1,6 @@
 """Any sum of fixed terms, with coefficients that may be fixed or bounded. `basis` takes the terms from the user."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from numbers import Real
 
@@ -26,17 +26,17 @@ class Sum(Model):
 
     linear = True
 
-    def __init__(self, name: str, terms: Mapping[str, Term], codes: Sequence = ()):
-        """If the curve can be written as Python, `codes` holds what follows each coefficient there."""
+    def __init__(self, name: str, terms: dict, codes: Sequence = ()):
+        """`terms` has a `Term` for each parameter. `codes`, if any, has the Python that follows each coefficient."""
         self.name = name
         self.parameters = tuple(terms)
-        self.functions = [*terms.values()]
+        self.functions = terms
         self.codes = codes
 
     def terms(self, x: Array) -> Array:
         """A new array, with a row for each term and a column for each point."""
         rows = np.empty((len(self.functions), len(x)))
-        for row, name, term in zip(rows, self.parameters, self.functions):
+        for row, (name, term) in zip(rows, self.functions.items()):
             try:
                 np.copyto(row, term(x) if callable(term) else term)
             except (TypeError, ValueError, IndexError) as error:
@@ -46,7 +46,7 @@ class Sum(Model):
                 ) from error
         return rows
 
-    def formula(self, c: Iterable[float]) -> str:
+    def formula(self, c: list[float]) -> str:
         return " + ".join(f"{value}{code}" for value, code in zip(c, self.codes))
 
     def centres(self, x: Array, held: Values) -> Array:
@@ -115,24 +115,23 @@ class Sum(Model):
 
     def _binding(self, curve: Curve, criterion: str) -> Values:
         """The bounds on which the best curve rests, given the best curve without them."""
-        limits = self.bounds.items()
-        nearest = {name: min(max(curve.params[name], low), high) for name, (low, high) in limits}
-        broken = {name: value for name, value in nearest.items() if value != curve.params[name]}
-        if not broken or len(self.bounds) == 1:  # the objective is convex, so a single broken bound must bind
-            return broken
-        if criterion != "squares":
-            raise FitError(f"bounds on several coefficients cannot be combined with criterion={criterion!r}.")
-        from scipy.optimize import lsq_linear
+        rows = [*map(self.parameters.index, self.bounds)]
+        best = curve.p[rows]
+        box = np.transpose([*self.bounds.values()])
+        sides = np.select([best < box[0], best > box[1]], [-1, 1])
+        if len(rows) > 1 and sides.any():  # the objective is convex, so a lone bound binds if it is broken
+            if criterion != "squares":
+                raise FitError(f"bounds on several coefficients cannot be combined with criterion={criterion!r}.")
+            from scipy.optimize import lsq_linear
 
-        # Bounded-variable least squares, in the bounded coefficients alone: the others are free to follow.
-        factor = curve.factor[[self.parameters.index(name) for name in self.bounds]]
-        errors = np.linalg.norm(factor, axis=1)
-        best = np.array([curve.params[name] for name in self.bounds])
-        room = (np.transpose(list(self.bounds.values())) - best) / errors
-        room /= np.maximum(room[0], -room[1]).max()  # the solver's tolerance is absolute
-        whitening = np.linalg.pinv(factor / errors[:, None])
-        sides = lsq_linear(whitening, np.zeros(len(whitening)), room, "bvls").active_mask
-        return {name: ends[int(side > 0)] for (name, ends), side in zip(limits, sides) if side}
+            # Bounded-variable least squares, in the bounded coefficients alone: the others are free to follow.
+            factor = curve.factor[rows]
+            errors = np.linalg.norm(factor, axis=1)
+            room = (box - best) / errors
+            room /= np.maximum(room[0], -room[1]).max()  # the solver's tolerance is absolute
+            whitening = np.linalg.pinv(factor / errors[:, None])
+            sides = lsq_linear(whitening, np.zeros(len(whitening)), room, "bvls").active_mask
+        return {name: ends[int(side > 0)] for (name, ends), side in zip(self.bounds.items(), sides) if side}
 
 
 class Basis(Sum):
@@ -146,7 +145,7 @@ class Basis(Sum):
     def check(self, points: Points) -> None:
         super().check(points)
         ends = [points.x.argmin(), points.x.argmax()]
-        alone = np.hstack([self.terms(points.x[i : i + 1]) for i in ends])
+        alone = np.hstack([self.terms(points.x[[i]]) for i in ends])
         for name, row, pair in zip(self.parameters, self.terms(points.x), alone):
             require(np.isfinite(row), points, "x", f"evaluate the term {name} at", "Change the term, or shift x.")
             if not largest(row[ends] - pair) <= SAME * largest(row):
