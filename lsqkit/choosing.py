@@ -257,4 +257,4 @@ def _baseline(backtest: Backtest, where: Array) -> dict:
     note = "repeats the last change"
     if np.isnan(score):
         note += ". No backtest: There are too few distinct x to look so far ahead"
-    return {"backtest_rmse": score, "note": note, **dict(zip(FORECAST, carry_on(-1, where)))}
+    return dict(zip(FORECAST, carry_on(-1, where)), backtest_rmse=score, note=note)

@@ -14,9 +14,9 @@ class Rung(float):
     """The power to which z is raised. Rung 0 is the natural log, and a negative rung carries a minus sign."""
 
     def forward(self, z: Array) -> Array:
-        if self in (0, 1):
-            return z if self else np.log(z)
-        return np.sign(self) * z**self
+        if self == 1:
+            return z
+        return np.sign(self) * z**self if self else np.log(z)
 
     def slope(self, z: Array) -> Array:
         return (abs(self) or 1) * z ** (self - 1)

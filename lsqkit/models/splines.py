@@ -134,15 +134,14 @@ class SmoothingSpline(Model):
         residuals *= knots.height
         size = float(len(slack) - slack.sum())
 
-        # Each point's residual over 1 − leverage. The smoother gives both without cancelling, even as they near 0.
+        # `left_out` is residual / (1 − leverage). The smoother gives both without cancelling, even as they near 0.
         misses = task.y - knots.means[knots.group] + residuals[knots.group]
-        left_out = misses / (1 - knots.shares + knots.shares * slack[knots.group])
         note = f"Generalised cross-validation chose penalty = {number(penalty, 3)}. " if self.penalty is None else ""
         return Curve(
             value=_cubics(knots.x, knots.means - residuals * (scaled > 0), slopes * knots.height),
             params={},
             size=size,
-            left_out=left_out,
+            left_out=misses / (1 - knots.shares + knots.shares * slack[knots.group]),
             penalty=penalty,
             notes=(f"{note}The curve is as flexible as one with {number(size, 3)} parameters.",),
         )

@@ -38,7 +38,8 @@ class Transformed(Model):
     def check(self, points: Points) -> None:
         u = self.u(points.x)
         u_name = self.u_code.replace("np.log", "ln").replace("np.", "")
-        require(self.rung.allows(points.y), points, "y", f"compute {self.rung.label('y')} for", self.remedy)
+        action = f"compute {self.rung.label('y')} for" if self.rung else "take the log of"
+        require(self.rung.allows(points.y), points, "y", action, self.remedy)
         require(np.isfinite(u), points, "x", f"compute {u_name} for", self.remedy)
         if points.x.min() < 0 < points.x.max() and np.isinf(self.u(np.array(0.0))):
             require(points.x > 0, points, "x", f"cross the pole of {u_name} at 0 to reach", "Shift x to one side of 0.")
@@ -87,7 +88,7 @@ class Linearized(Transformed):
         params = {**curve.params, **self.fixed}
         for name in curve.on_bound:  # exp(ln a) may not be quite a
             params[name] = min(self.bounds[name], key=lambda end: abs(end - params[name]))
-        formulas = (self.formula.format(**params), *curve.formulas)
+        formulas = self.formula.format(**params), *curve.formulas
         return curve._replace(params=params, formulas=formulas, logged=() if self.rung else ("a",))
 
 
