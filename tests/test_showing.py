@@ -246,6 +246,12 @@ def test_the_summary_of_counts_that_start_from_zero_gives_no_warning():
     assert fit.stderr["b"] == pytest.approx(information**-0.5, rel=1e-4) and "Poisson" in repr(fit)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("x", [[1, 2, 3, 4, 5, 6], {"a": [1, 2, 3, 4, 5, 6], "b": [1, 0, 0, 1, 1, 0]}])
+def test_a_fit_to_counts_that_are_all_small_has_a_summary(x):
+    assert "Poisson" in repr(lk.fit(x, [1, 2, 1, 2, 1, 2], criterion="poisson"))
+
+
 def test_rounding_error_is_not_shown_in_an_exact_interval():
     x = np.array([1.1, 2.3, 3.7, 5.9])
     assert "3 to 3\n" in repr(lk.fit(x, 3 * x**1.4, models.linearized(models.power)))

@@ -26,21 +26,21 @@ def read_residuals(fit: Fit) -> Strings:
     points = fit.points
     fitted, residuals, sigma, _ = fit.working
     residuals = standardised(residuals if points.sigma_x is None else fit.residuals, sigma)
-    kept = fitted >= SMALL_COUNT if fit.criterion == "poisson" else slice(None)  # smaller counts are too skewed
+    kept = np.flatnonzero((fit.criterion != "poisson") | (fitted >= SMALL_COUNT))  # smaller counts are too skewed
+    if len(kept) < 2:
+        return [_size(fit)]
+    rows = thinned(kept, SAMPLE)
     pattern = _autocorrelation(points.x[kept], points.y[kept], residuals[kept], fit.curve.size)
-    if not pattern:
-        rows = thinned(np.arange(len(fitted))[kept], SAMPLE)
-        pattern = _fan(fitted[rows], residuals[rows], fit.leverage(rows))
-    return [pattern, _size(fit)]
+    return [pattern or _fan(fitted[rows], residuals[rows], fit.leverage(rows)), _size(fit)]
 
 
 def _autocorrelation(x: Array, y: Array, residuals: Array, parameters: float) -> str:
     """Compare each residual with the next: by rising x or, with several predictors, in the order of the rows."""
-    if x.ndim > 1 and np.ptp(np.sign(np.diff(y))) < 2:
-        return ""  # sorting the rows by y sorts the residuals too
     if x.ndim == 1:  # points that share an x have no order, so they count as one
         _, group, counts = np.unique(x, return_inverse=True, return_counts=True)
-        residuals = np.bincount(group, residuals) / np.sqrt(counts)
+        residuals = np.bincount(group, residuals) / counts**0.5
+    elif np.ptp(np.sign(np.diff(y))) < 2:
+        return ""  # sorting the rows by y sorts the residuals too
     error = len(residuals) ** -0.5  # of r, if they are independent
     r = residuals[1:] @ residuals[:-1] / (residuals @ residuals)
     if r > max(ONE_SIDED * error, NEGLIGIBLE):
@@ -79,9 +79,11 @@ def _size(fit: Fit) -> str:
         kept = fit.working.fitted > 1 / SMALL_COUNT
         means = fit.working.fitted[kept]
         dof = len(means) - fit.curve.size
+        if dof <= 0:
+            return ""
         ratio = np.sum(fit.residuals[kept] ** 2 / means) / dof
-        effective = dof / (1 + np.sum(0.5 / means) / len(means))
-        if dof > 0 and chdtrc(effective, ratio * effective) < LEVEL:
+        effective = dof / (1 + np.mean(0.5 / means))
+        if chdtrc(effective, ratio * effective) < LEVEL:
             times = number(ratio**0.5, 2)
             return f"The scatter exceeds Poisson's ({times} times: overdispersion), so these ± are too small."
     elif fit.knows_noise:
