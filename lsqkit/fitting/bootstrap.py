@@ -2,11 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, check_count, counted, quietly, standardised
+from lsqkit.common import FitError, check_count, counted, quietly, standardised
 from lsqkit.tables.table import Table
 
 from .estimate import Estimate
@@ -21,7 +20,6 @@ SINGULAR = 1e-12  # a resample's normal equations have no solution if an eigenva
 @quietly
 def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
     """The parameters fitted to each of n resamples of the points."""
-    factor = fit.curve.factor
     if fit.criterion == "minimax":
         raise FitError("The bootstrap is not valid for a minimax fit, which rests on a few extreme points.")
     if not fit.params or fit.dof <= 0:
@@ -29,24 +27,31 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
     check_count(n, "n counts resamples")
     fit = replace(fit, points=fit.points.in_order())
     size = fit.points.n
+    factor = fit.curve.factor
     linear = fit.model.linear and fit.criterion == "squares" and not fit.reweighted and factor.size
     batch = 1 + BATCH // (size * len(factor)) if linear else 1
     system = standardised(np.vstack([fit.curve.modes(fit.points.x), fit.working.residuals]), fit.working.sigma)
     random = np.random.RandomState(seed)  # the one generator whose numbers NumPy promises never to change
     kept: list = []
     tries = 0
-    for _ in counted(count(), "Resampling, batches"):
-        picks = random.randint(size, size=(min(n - len(kept), batch), size))
+    for wanted in counted(iter(lambda: n - len(kept), 0), "Resampling, batches"):  # until no more are wanted
+        picks = random.randint(size, size=(min(wanted, batch), size))
         tries += len(picks)
         if linear:
-            kept.extend(_updated(fit, system, picks))
+            # A resample only changes how often each point counts, so do many at once. Regress the residuals on the
+            # modes with those weights, to see how far the curve moves along each. The modes are then still nearly
+            # orthonormal, so the normal equations are safe.
+            picks += np.arange(0, picks.size, size)[:, None]  # so that each resample is counted apart
+            counts = np.bincount(picks.ravel(), minlength=picks.size).astype(float).reshape(-1, 1, 1, size)
+            normal = np.vecdot(counts * system[:-1, None], system)  # each matrix, beside its right-hand side
+            normal = normal[np.linalg.eigvalsh(normal[..., :-1])[:, 0] > SINGULAR]
+            moves = np.linalg.solve(normal[..., :-1], normal[..., -1:])[..., 0]
+            kept.extend(fit.moved(moves @ factor.T))
         else:
             with suppress(FitError):
                 curve = minimise(fit.points.take(*picks), fit.model, fit.criterion, near=fit.curve)
                 if curve.warnings == fit.curve.warnings:
                     kept.append(curve.p)
-        if len(kept) == n:
-            break
         if tries > SPARE_DRAWS + DRAWS_EACH * len(kept):
             raise FitError(f"Only {len(kept)} of {tries} resamples could be fitted. The bootstrap needs more points.")
     draws = np.transpose(kept)
@@ -55,18 +60,3 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
         draws[unknown] = np.nan
         notes += " A parameter that the data cannot determine has no values."
     return Table(dict(zip(fit.params, draws)), notes=notes)
-
-
-def _updated(fit: Estimate, system: Array, picks: Array) -> Array:
-    """The parameters for many resamples of a linear fit at once. The system holds its modes, and last its residuals.
-
-    A resample only changes how often each point counts. Regress the residuals on the modes with those weights, to see
-    how far the curve moves along each. The modes are then still nearly orthonormal, so the normal equations are safe.
-    """
-    size = picks.shape[1]
-    picks += np.arange(0, picks.size, size)[:, None]  # so that each resample is counted apart
-    counts = np.bincount(picks.ravel(), minlength=picks.size).astype(float).reshape(-1, 1, 1, size)
-    normal = np.vecdot(counts * system[:-1, None], system)  # each matrix, beside its right-hand side
-    normal = normal[np.linalg.eigvalsh(normal[..., :-1])[:, 0] > SINGULAR]
-    moves = np.linalg.solve(normal[..., :-1], normal[..., -1:])[..., 0]
-    return fit.moved(moves @ fit.curve.factor.T)

@@ -32,9 +32,11 @@ def inverse(
     if np.isinf(given).any():
         raise FitError(f"inverse takes a finite reading of {points.response.name}, not {y!r}.")
     check_count(readings, "readings counts those that were averaged")
-    span = points.x if within is None else points.predictor.from_user(within)
-    if within is not None and not (span.shape == (2,) and 0 < np.ptp(span) < inf):
-        raise FitError(f"within must be two different, finite values of {points.x_name}, not {within!r}.")
+    span = points.x
+    if within is not None:
+        span = points.predictor.from_user(within)
+        if span.shape != (2,) or not 0 < np.ptp(span) < inf:
+            raise FitError(f"within must be two different, finite values of {points.x_name}, not {within!r}.")
     critical = fit.critical_value(level)
     noise = reading_error(fit, sigma, given.shape)
     targets = fit.model.rung.forward(given.ravel())
@@ -77,7 +79,7 @@ def _bisect(holds: Map, inside: Array, outside: Array, width: float) -> Array:
 def _roots(fit: Estimate, readings: Array, grid: Array) -> Array:
     """For each reading, the one x on the span of the grid at which the curve equals it."""
     step = np.ptp(grid) / CELLS
-    before, here, after = (fit.evaluate(grid + side * step) for side in (-1, 0, 1))
+    before, here, after = map(fit.evaluate, [grid - step, grid, grid + step])
     shift = step / 2 * (before - after) / (before - 2 * here + after)  # to the turn of the parabola through the three
     turns = (grid + shift)[abs(shift) < step].clip(grid[0], grid[-1])
     grid = np.sort(np.r_[grid, turns, grid[-1]])  # so no root hides in a turn, and even a single x makes a cell
@@ -93,7 +95,7 @@ def _roots(fit: Estimate, readings: Array, grid: Array) -> Array:
     which = first[cells] + np.arange(len(cells)) - cells.searchsorted(cells)
 
     targets = readings[which]
-    rising = values[cells + 1] > values[cells]
+    rising = np.diff(values)[cells] > 0
     roots = _bisect(lambda x: (fit.evaluate(x) < targets) == rising, grid[cells], grid[cells + 1], inf)
     miss = abs(fit.evaluate(roots) - targets)
     real = miss <= abs(ends[:, cells] - targets).min(axis=0) + slack[cells]  # and so not a pole
@@ -101,24 +103,23 @@ def _roots(fit: Estimate, readings: Array, grid: Array) -> Array:
     roots = roots[best_last]
     which = which[best_last]
 
-    chosen = np.full(len(readings), nan)
+    chosen = nan * readings
     chosen[which] = roots
     missing = np.isnan(chosen) & ~np.isnan(readings)
+
+    # Refuse a reading that has no root, or more than one.
+    points = fit.points
+    predictor = points.predictor
     for i in [*np.flatnonzero(missing), *which[abs(roots - chosen[which]) > SAME_ROOT * step]]:
-        raise FitError(_why_no_root(fit.points, readings[i], roots[which == i], grid, values))
+        where = f"{points.response.name} = {readings[i]:g} for {points.x_name} from {predictor.show_span(grid)}"
+        if missing[i]:
+            course = "is not defined there"
+            if not np.isnan(values).all():
+                course = f"runs from {number(np.nanmin(values))} to {number(np.nanmax(values))}"
+            raise FitError(f"The curve never reaches {where}: it {course}. Look further with within=(low, high).")
+        found = sorted(roots[which == i])
+        if len(found) > len(grid) / 2:
+            raise FitError(f"The curve is flat, and stays at {where}, so the reading does not tell one x from another.")
+        shown = listing(dict.fromkeys(number(x, 6) if predictor.origin is None else predictor.show(x) for x in found))
+        raise FitError(f"The curve reaches {where} more than once: at {shown}. Choose one with within=(low, high).")
     return chosen[places]
-
-
-def _why_no_root(points: Points, reading: float, roots: Array, grid: Array, values: Array) -> str:
-    where = f"{points.response.name} = {reading:g} for {points.x_name} from {points.predictor.show_span(grid)}"
-    if not len(roots):
-        known = values[~np.isnan(values)]
-        course = f"runs from {number(min(known))} to {number(max(known))}" if len(known) else "is not defined there"
-        return f"The curve never reaches {where}: it {course}. Look further with within=(low, high)."
-    if len(roots) > len(grid) / 2:
-        return f"The curve is flat, and stays at {where}, so the reading does not tell one x from another."
-    shown = (
-        number(root, 6) if points.predictor.origin is None else points.predictor.show(root) for root in sorted(roots)
-    )
-    found = listing(dict.fromkeys(shown))
-    return f"The curve reaches {where} more than once: at {found}. Choose one with within=(low, high)."

@@ -17,7 +17,7 @@ from lsqkit.points import Points
 from lsqkit.solvers.linear import CRITERIA
 from lsqkit.solvers.qr import in_blocks
 
-from . import noise
+from .noise import Law, Working, constant, law_of, minimise
 
 EXACT = 1e-14  # residuals below this share of y are rounding error
 NEARLY_EXACT = 1e-9  # below this share, rounding hides the profile, and the linear approximation is perfect anyway
@@ -31,14 +31,15 @@ class Estimate:
     model: Model
     criterion: str
     curve: Curve
-    law: noise.Law  # how the noise depends on the curve
+    law: Law  # how the noise depends on the curve
+    known_limits: dict  # what `confint` has found for each level, since a profile is slow
 
     @classmethod
     @quietly
     def of(cls, points: Points, model: Model, criterion: str = "squares", start: Values = {}) -> Self:
         """Fit points that are already checked."""
-        curve = noise.minimise(points, model, criterion, start)
-        return cls(points, model, criterion, curve, noise.law_of(points, model, criterion))
+        curve = minimise(points, model, criterion, start)
+        return cls(points, model, criterion, curve, law_of(points, model, criterion), {})
 
     @property
     def params(self) -> Values:
@@ -92,11 +93,11 @@ class Estimate:
     @property
     def reweighted(self) -> bool:
         """Did the weights depend on the curve?"""
-        return self.law is not noise.constant
+        return self.law is not constant
 
     @cached_property
     @quietly
-    def working(self) -> noise.Working:
+    def working(self) -> Working:
         """The weighted least-squares problem that has this curve as its answer."""
         return self.law(self.points, self.model, self.curve)
 
@@ -118,7 +119,7 @@ class Estimate:
 
         if not (isinstance(level, Real) and 0 < level < 1):
             raise FitError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
-        return stdtrit(inf if self.knows_noise else self.dof, (1 + level) / 2).item()
+        return float(stdtrit(inf if self.knows_noise else self.dof, (1 + level) / 2))
 
     # What can be said of the uncertainty
 
@@ -133,19 +134,15 @@ class Estimate:
             return "no points are left over to measure the scatter"
         return ""
 
-    @property
+    @cached_property
     def why_no_errors(self) -> str:
         """Why the fit has no standard errors, nor the intervals that are built on them, or "" if it has."""
-        if self.criterion == "poisson" and self._rests_on_zero:
-            return "the curve rests on a count of 0, where only the parameters' profile intervals hold"
+        if self.criterion == "poisson":
+            # A count whose mean is 0 has an unlimited weight, so the linear approximation would pin the curve there.
+            empty = self.evaluate(self.points.x) < NO_COUNT
+            if empty.any() and self.leverage(empty).max() > PINNING:
+                return "the curve rests on a count of 0, where only the parameters' profile intervals hold"
         return self.why_none
-
-    @cached_property
-    @quietly
-    def _rests_on_zero(self) -> bool:
-        """A count whose mean is 0 has an unlimited weight, so the linear approximation would pin the curve there."""
-        empty = self.evaluate(self.points.x) < NO_COUNT
-        return bool(empty.any() and self.leverage(empty).max() > PINNING)
 
     @property
     def is_profiled(self) -> bool:
@@ -175,6 +172,7 @@ class Estimate:
         """The variance of the curve at x, on the fitted scale, if the scatter is 1."""
         return in_blocks(lambda x: (self.curve.modes(x) ** 2).sum(axis=0), x)
 
+    @quietly
     def leverage(self, rows: Array | slice) -> Array:
         """The share that each of these points has in its own fitted value."""
         sigma = self.working.sigma

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit import models, text
-from lsqkit.common import Array, FitError, Strings, Values, quietly, warn
+from lsqkit import models
+from lsqkit.common import Array, FitError, Values, quietly, warn
 from lsqkit.models.base import Model
 from lsqkit.models.constrained import check_bounds, check_values, constrain
 from lsqkit.models.regression import Regression
@@ -42,7 +42,7 @@ def fit(
     sigma_x: Any = None,
     start: Values | None = None,
     fixed: Values | None = None,
-    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    bounds: Mapping[str, tuple] | None = None,
     data: Any = None,
 ) -> Fit:
     """Find the curve of a family that comes nearest to the points.
@@ -60,7 +60,10 @@ def fit(
     :param data: a `Table`, a DataFrame or a dict.
     :raises FitError: if the points cannot be fitted. A point with a missing value is left out, with a `FitWarning`.
     """
-    _check_criterion(criterion, [*CRITERIA, "poisson"])
+    if str(criterion) not in [*CRITERIA, "poisson"]:
+        raise FitError(
+            f"There is no criterion {criterion!r}. Choose from 'squares', 'absolute', 'minimax' and 'poisson'."
+        )
     points = check_points(x, y, sigma, data, weights, sigma_x)
     if points.several and model is models.line:
         model = Regression(terms_of(x, data), points)
@@ -102,23 +105,18 @@ def as_model(model: Any, points: Points | None = None) -> Model:
     if not callable(model):
         raise FitError(f"{model!r} is not a model. Give one such as models.polynomial(2), or a function f(x, a, b).")
     if model in vars(models).values():
-        name = model.__name__
-        call = f"models.{name}({', '.join(inspect.signature(model).parameters)})"
-        raise FitError(f"models.{name} must be called to make a model: {call}, with values in the brackets.")
+        call = f"models.{model.__name__}({', '.join(inspect.signature(model).parameters)})"
+        raise FitError(f"models.{model.__name__} must be called to make a model: {call}, with values in the brackets.")
     from lsqkit.models.function import Function  # it brings the whole search with it
 
     return Function(model, columns)
 
 
-def _check_criterion(criterion: str, choices: Strings) -> None:
-    if str(criterion) not in choices:
-        raise FitError(f"There is no criterion {criterion!r}. Choose from {text.listing(map(repr, choices))}.")
-
-
 @quietly
 def solve(A: Any, y: Any, criterion: str = "squares") -> Array:
     """Return the coefficients c that bring `A @ c` nearest to y, for a design matrix with one row for each point."""
-    _check_criterion(criterion, list(CRITERIA))
+    if str(criterion) not in CRITERIA:
+        raise FitError(f"There is no criterion {criterion!r}. Choose from 'squares', 'absolute' and 'minimax'.")
     check_indexes([A, y])
     A = Variable("A", unit_of(A)).from_user(A)
     response = Variable("y", unit_of(y))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Map, Names, Strings, predictors_in, quietly
+from lsqkit.common import Array, FitError, Strings, predictors_in, quietly
 from lsqkit.points import check_positive
 
 from .estimate import NEARLY_EXACT, Estimate
@@ -43,8 +43,17 @@ def derive(fit: Estimate, function: Callable, level: float = 0.95) -> Interval:
 
     By the delta method, the variance of g(p) is ∇gᵀ·C·∇g, where C is the covariance of p.
     """
-    names = _arguments(function, fit.model.parameters)
-    used = list(map(fit.model.parameters.index, names))
+    parameters = fit.model.parameters
+    try:
+        wanted = getfullargspec(function)  # with **p, it gets them all
+        names = [name for name in parameters if wanted.varkw or name in wanted.args + wanted.kwonlyargs]
+        signature(function).bind(**dict.fromkeys(names))
+    except TypeError as error:
+        raise FitError(
+            f"derive takes a function whose arguments name parameters, such as lambda a, b: b / a ({error}). "
+            f"The parameters are: {', '.join(parameters) or 'none'}."
+        ) from None
+    used = list(map(parameters.index, names))
     p = fit.curve.p[used]
 
     def g(p: Array) -> float:
@@ -56,37 +65,23 @@ def derive(fit: Estimate, function: Callable, level: float = 0.95) -> Interval:
     value = g(p)
     if not isfinite(value):
         raise FitError(f"The derived quantity is {value} at the fitted parameters, {dict(zip(names, p.tolist()))}.")
+
     nudges = np.diag(STEP * np.where(p, p, 1))[[isnan(fit.stderr[name]) for name in names]]  # those with no error
     stderr = nan
     if all(g(p + nudge) == value for nudge in nudges):
-        stderr = _propagated(g, p, np.nan_to_num(fit.curve.factor[used] * fit.scatter))
+        # Differentiate along each independent error. Correlated parameters then move together, and g stays nearby.
+        factor = np.nan_to_num(fit.curve.factor[used] * fit.scatter)
+        relative = (factor / p[:, None])[p != 0]
+        size = np.linalg.norm(np.linalg.pinv(relative))  # of p, in standard errors
+        step = np.clip(LEAST_STEP * size, STEP, 1)
+        stderr = hypot(*(g(p + move) - g(p - move) for move in step * factor.T)) / (2 * step)
     reach = fit.critical_value(level) * stderr
-    note = _heading(fit, level, "this quantity, by the delta method")
-    if isnan(stderr) and not fit.why_no_errors:
+    note = f"{100 * level:g}% interval for this quantity, by the delta method."
+    if fit.why_no_errors:
+        note = f"No interval: {fit.why_no_errors}."
+    elif isnan(stderr):
         note = "No interval: it depends on a parameter that has no standard error, or has no slope here."
     return Interval(value, value - reach, value + reach, [note], stderr)
-
-
-def _arguments(function: Callable, parameters: Names) -> Strings:
-    """The parameters that a function asks for by name. With `**p` it gets them all."""
-    try:
-        wanted = getfullargspec(function)
-        names = [name for name in parameters if wanted.varkw or name in wanted.args + wanted.kwonlyargs]
-        signature(function).bind(**dict.fromkeys(names))
-    except TypeError as error:
-        raise FitError(
-            f"derive takes a function whose arguments name parameters, such as lambda a, b: b / a ({error}). "
-            f"The parameters are: {', '.join(parameters) or 'none'}."
-        ) from None
-    return names
-
-
-def _propagated(g: Callable[[Array], float], p: Array, factor: Array) -> float:
-    """Differentiate along each independent error. Correlated parameters then move together, and g stays nearby."""
-    relative = (factor / p[:, None])[p != 0]
-    size = np.linalg.norm(np.linalg.pinv(relative))  # of p, in standard errors
-    step = np.clip(LEAST_STEP * size, STEP, 1)
-    return hypot(*(g(p + move) - g(p - move) for move in step * factor.T)) / (2 * step)
 
 
 def predict(fit: Estimate, x: Any, level: float = 0.95, sigma: Any = None) -> Interval:
@@ -102,14 +97,14 @@ def band(fit: Estimate, x: Any, level: float = 0.95) -> Interval:
     return described(fit, at, level, "the curve itself", limits(fit, at, level), shape)
 
 
-def reading_error(fit: Estimate, sigma: Any, shape: tuple) -> Callable[[Array], Any]:
+def reading_error(fit: Estimate, sigma: Any, shape: tuple) -> Callable:
     """The standard deviation of each new reading, as a function of the curve's value. Both are on the fitted scale."""
     points = fit.points
     rung = fit.model.rung
     if fit.criterion == "poisson":
         if sigma is not None:
             raise FitError('sigma cannot be combined with criterion="poisson": the variance of a count is its mean.')
-        return lambda mean: np.sqrt(mean.clip(0))
+        return lambda mean: mean.clip(0) ** 0.5
     if sigma is None:
         if points.sigma is None or fit.why_none:
             return lambda _: fit.scatter
@@ -125,11 +120,11 @@ def reading_error(fit: Estimate, sigma: Any, shape: tuple) -> Callable[[Array], 
 
 
 @quietly
-def limits(fit: Estimate, x: Array, level: float, noise: Map | None = None) -> Array:
+def limits(fit: Estimate, x: Array, level: float, noise: Callable | None = None) -> Array:
     """Three rows: the curve at x, and the limits for it or, given its `reading_error`, for a new observation."""
     rung = fit.model.rung
     centre = fit.curve.value(x)
-    error = np.sqrt(fit.variance(x)) * fit.scatter
+    error = fit.variance(x) ** 0.5 * fit.scatter
     critical = fit.critical_value(level)
     if fit.criterion != "poisson":
         low, high = rung.back_interval(centre, critical * (np.hypot(error, noise(centre)) if noise else error))
@@ -144,14 +139,11 @@ def limits(fit: Estimate, x: Array, level: float, noise: Map | None = None) -> A
     return np.array([rung.back(centre), low, high])
 
 
-def _heading(fit: Estimate, level: float, what: str) -> str:
-    return f"No interval: {fit.why_no_errors}." if fit.why_no_errors else f"{100 * level:g}% interval for {what}."
-
-
 @quietly
 def described(fit: Estimate, x: Array, level: float, what: str, ends: Array, shape: tuple) -> Interval:
     """A value and its limits, with notes on what they mean."""
-    notes = [_heading(fit, level, what), *extrapolation(fit, x), *caveats(fit, x)]
+    heading = f"No interval: {fit.why_no_errors}." if fit.why_no_errors else f"{100 * level:g}% interval for {what}."
+    notes = [heading, *extrapolation(fit, x), *caveats(fit, x)]
     if fit.model.rung != 1 and not fit.reweighted:
         notes.append("The curve was fitted on another scale of y, so it is a median, not a mean.")
     if ends.dtype.kind == "M" and (zone := fit.points.predictor.zone):

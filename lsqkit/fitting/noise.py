@@ -8,12 +8,12 @@ Reference: McCullagh and Nelder (1989), Generalized Linear Models, section 2.5. 
 
 from collections.abc import Callable
 from contextlib import suppress
-from math import inf, sqrt
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Values, quietly, standardised
+from lsqkit.common import Array, FitError, Values, standardised
 from lsqkit.models.base import Curve, Model, Task, require
 from lsqkit.models.curved import BuiltIn
 from lsqkit.points import Points
@@ -55,18 +55,20 @@ def constant(points: Points, model: Model, curve: Curve) -> Working:
 
 def _weighted(fitted: Array, residuals: Array, sigma: Array | None) -> Working:
     scaled = standardised(residuals, sigma)
-    return Working(fitted, residuals, sigma, float(scaled @ scaled))
+    return Working(fitted, residuals, sigma, scaled @ scaled)
 
 
 def _transformed(points: Points, model: Model, curve: Curve) -> Working:
     """Error bars in y, for a fit on another scale. Carrying them over at the observed y would bias the fit."""
+    y = points.y
+    rung = model.rung
     fitted = curve.value(points.x)
-    near = model.rung.back(fitted)
-    if model.rung > 1:  # at the foot of such a rung an error bar shrinks to nothing, and would pin the curve
-        near = near.clip(FOOT * points.y.max())
-    near = np.where(np.isfinite(near) & (near * points.y > 0), near, points.y)  # past a pole, only y itself can serve
-    slope = model.rung.slope(near)
-    tangent = model.rung.forward(near) + (points.y - near) * slope  # y, carried over along the tangent at `near`
+    near = rung.back(fitted)
+    if rung > 1:  # at the foot of such a rung an error bar shrinks to nothing, and would pin the curve
+        near = near.clip(FOOT * y.max())
+    near = np.where(np.isfinite(near) & (near * y > 0), near, y)  # past a pole, only y itself can serve
+    slope = rung.slope(near)
+    tangent = rung.forward(near) + (y - near) * slope  # y, carried over along the tangent at `near`
     return _weighted(fitted, tangent - fitted, points.sigma * slope)
 
 
@@ -78,12 +80,12 @@ def _poisson(points: Points, model: Model, curve: Curve) -> Working:
     mean = np.maximum(fitted, LEAST_MEAN)
     deviance = 2 * (counts * np.log1p(np.where(counts, residuals / mean, 0)) - residuals).sum()
     if (counts < SURPRISE * fitted).all() and fitted.min() > LEAST_EMPTY_MEAN:
-        return Working(fitted, residuals, np.sqrt(fitted), deviance)
+        return Working(fitted, residuals, fitted**0.5, deviance)
     # Near 0 a weight has no limit. Below 0 any count but 0 is impossible, and that one is charged for the distance: so
     # steeply that all the other points together cannot gain by it, and the best curve stays at or above 0.
     steepness = np.where(fitted < 0, len(counts), 1)
     deviance -= 2 * (1 + steepness) @ fitted.clip(max=0)
-    mean = np.where(counts > 0, np.where(fitted > 0, mean, counts), (abs(fitted) + LEAST_EMPTY_MEAN) / steepness)
+    mean = np.where(counts, np.where(fitted > 0, mean, counts), (abs(fitted) + LEAST_EMPTY_MEAN) / steepness)
     shrink = np.minimum(1, SURPRISE * mean / counts)
     if counts[fitted <= 0].any():
         deviance = inf
@@ -95,16 +97,17 @@ def _errors_in_x(points: Points, model: Model, curve: Curve) -> Working:
     x = points.x
     sigma_x = points.sigma_x
     assert sigma_x is not None and points.sigma is not None
-    left, right = ((x + side * STEP_IN_X * sigma_x).clip(x.min(), x.max()) for side in (-1, 1))
+    step = STEP_IN_X * sigma_x
+    left, right = np.clip([x - step, x + step], x.min(), x.max())
     per_step = np.where(right > left, sigma_x / (right - left), 0)
     spread = (curve.value(right) - curve.value(left)) * per_step  # f′·σx
     sigma = np.hypot(points.sigma, spread)
     fitted = curve.value(x)
-    plain = _weighted(fitted, points.y - fitted, sigma)
+    residuals = points.y - fitted
     # A steeper curve widens the error bars, which lowers the objective too. Add residuals that pull in the same way.
-    pull = (curve.modes(right) - curve.modes(left)) @ (per_step * spread * (plain.residuals / sigma / sigma) ** 2)
+    pull = (curve.modes(right) - curve.modes(left)) @ (per_step * spread * (residuals / sigma / sigma) ** 2)
     extra = pull @ np.linalg.pinv(np.nan_to_num(curve.modes(x) / sigma)).T * sigma
-    return plain._replace(residuals=plain.residuals + extra)
+    return _weighted(fitted, residuals, sigma)._replace(residuals=residuals + extra)
 
 
 def law_of(points: Points, model: Model, criterion: str) -> Law:
@@ -119,24 +122,26 @@ def law_of(points: Points, model: Model, criterion: str) -> Law:
     return constant if np.allclose(carried, carried[0], SETTLED, 0) else _transformed
 
 
-@quietly
 def minimise(points: Points, model: Model, criterion: str, start: Values = {}, near: Curve | None = None) -> Curve:
-    """The best curve under any criterion and any noise. `near` is the answer for much the same points, if known."""
+    """The best curve under any criterion and any noise. `near` is the answer for much the same points, if known.
+
+    Call it with NumPy's warnings off.
+    """
     law = law_of(points, model, criterion)
     if law is constant:
         return model.fit(points, criterion, start, near)
     first = points
     if criterion == "poisson":
-        whole = points.y == abs(points.y.round())
-        require(whole, points, "y", 'use criterion="poisson" with', RAW_COUNTS)
-        if not points.y.any():
+        counts = points.y
+        require(counts == abs(counts.round()), points, "y", 'use criterion="poisson" with', RAW_COUNTS)
+        if not counts.any():
             raise FitError("Every count is 0, so there is no curve to find.")
-        first = points._replace(sigma=np.sqrt(points.y + CUSHION * points.y.mean() + 1))
+        first = points._replace(sigma=np.sqrt(counts + CUSHION * counts.mean() + 1))
     curve = None
     if isinstance(model, BuiltIn) and points.n > 4 * SAMPLE:  # its curves are smooth, so a sample comes near
         with suppress(FitError):
             curve = minimise(points.take(slice(None, None, points.n // SAMPLE)), model, criterion, start, near)
-    curve = reweight(points, model, law, curve or model.fit(first, "squares", start, near))
+    curve = reweight(points, model, law, curve or model.fit(first, "squares", start, near), model.solve)
     if criterion in ("absolute", "minimax"):  # the least-squares curve has given the weights
         return model.solve(Task(points.x, model.rung.forward(points.y), law(points, model, curve).sigma, criterion))
     if criterion == "poisson":
@@ -145,8 +150,10 @@ def minimise(points: Points, model: Model, criterion: str, start: Values = {}, n
     return curve
 
 
-def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: float = SETTLED) -> Curve:
-    """Descend from a curve to the nearest minimum of the law's objective."""
+def reweight(
+    points: Points, model: Model, law: Law, curve: Curve, solve: Callable, tolerance: float = SETTLED
+) -> Curve:
+    """Descend from a curve to the nearest minimum of the law's objective. `solve` answers the `Task` of each step."""
     state = law(points, model, curve)
     share = 1.0
     last_move = 0.0
@@ -154,7 +161,7 @@ def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: fl
     for _ in range(MOST_STEPS):
         if not np.isfinite(state.residuals / state.sigma).all():
             break
-        trial = model.solve(Task(points.x, state.fitted + share * state.residuals, state.sigma, near=curve))
+        trial = solve(Task(points.x, state.fitted + share * state.residuals, state.sigma, near=curve))
         new = law(points, model, trial)
         step = (new.fitted - state.fitted) / state.sigma
         move = np.linalg.norm(step) / share
@@ -165,7 +172,7 @@ def reweight(points: Points, model: Model, law: Law, curve: Curve, tolerance: fl
             last_step = step
         else:
             share /= 4
-        norm = sqrt(abs(state.objective))
+        norm = abs(state.objective) ** 0.5
         remaining = move * np.fmin(move / last_move, 1)  # what is left, if steps go on shrinking at this rate
         last_move = move if curve is trial else 0
         if remaining <= tolerance * (norm if norm < inf else 1) or share < SHORTEST:

@@ -9,21 +9,20 @@ Lesson 14 teaches it.
 """
 
 from collections.abc import Callable
-from math import hypot, inf, log1p, sqrt
+from math import hypot, inf, log1p
 from warnings import catch_warnings
 
 import numpy as np
 
 from lsqkit.common import Array, FitError, counted, quietly
-from lsqkit.models.base import OPEN, Curve, Model, Task
+from lsqkit.models.base import OPEN, Curve, Task
 from lsqkit.models.constrained import constrain
 from lsqkit.models.curved import BuiltIn
 from lsqkit.solvers.jacobian import rough
 from lsqkit.solvers.nonlinear import descend_by
-from lsqkit.solvers.problem import Problem
 
-from . import noise
 from .estimate import Estimate
+from .noise import reweight
 
 MOST_STEPS = 120
 CLOSE = 0.005  # once τ is within this share of its goal, a last secant step gives about five digits...
@@ -37,29 +36,33 @@ LEVEL_STEPS = 2  # ...for so many steps running
 LOOSE = 0.5  # the least error bar on a count, lest a curve that rests on 0 stay pinned there
 ENDLESS = 1000  # standard errors
 FAR_FROM_ZERO = 30  # standard errors, beyond which zero is no concern
-Limits = dict[str, tuple[float, float]]
-Refit = Callable[[Array], tuple[float, Array]]  # rows of parameters to start from → (τ, where they went)
 
 
 @quietly
-def limits(fit: Estimate, critical: float) -> Limits:
-    """The interval for each parameter. No end passes a bound."""
-    ends = fit.moved(np.outer([-critical, critical], list(fit.stderr.values()))).T
-    if fit.is_profiled:
-        scatter = 1 if fit.knows_noise else fit.scatter  # even if the curve rests on a count of 0
-        factor = np.nan_to_num(fit.curve.factor * scatter)
-        with catch_warnings(action="ignore"):  # a user's function may complain of a trial
-            for j in counted(np.flatnonzero(factor.any(axis=1)).tolist(), "Profiling, parameters"):
-                ends[j] = _interval(fit, j, factor, critical, _refitter(fit, j, scatter))
-    bounds = fit.model.bounds
-    return {name: tuple(pair.clip(*bounds.get(name, OPEN)).tolist()) for name, pair in zip(fit.params, ends)}
+def confint(fit: Estimate, level: float = 0.95) -> dict[str, tuple]:
+    """A confidence interval (low, high) for each parameter, by name. A nonlinear fit gets profile intervals."""
+    critical = fit.critical_value(level)
+    if level not in fit.known_limits:
+        ends = fit.moved(np.outer([-critical, critical], list(fit.stderr.values()))).T
+        if fit.is_profiled:
+            scatter = 1 if fit.knows_noise else fit.scatter  # even if the curve rests on a count of 0
+            factor = np.nan_to_num(fit.curve.factor * scatter)
+            with catch_warnings(action="ignore"):  # a user's function may complain of a trial
+                for j in counted(np.flatnonzero(factor.any(axis=1)), "Profiling, parameters"):
+                    ends[j] = _interval(fit, j, factor, critical, _refitter(fit, j, scatter))
+        fit.known_limits[level] = ends
+    return {
+        name: tuple(pair.clip(*fit.model.bounds.get(name, OPEN)).tolist())
+        for name, pair in zip(fit.params, fit.known_limits[level])
+    }
 
 
-def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refit) -> list[float]:
+def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Callable) -> list:
     """Walk parameter j to each side of its best value."""
     best = fit.curve.p
     value = best[j]
     error = hypot(*factor[j])
+    from_zero = abs(value) / error
     low, high = fit.model.bounds.get(fit.model.parameters[j], OPEN)
 
     def walk(side: float, logged: bool) -> float:
@@ -67,29 +70,28 @@ def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refi
 
         def place(distance: float) -> float:
             """Distance counts standard errors."""
-            move = side * distance * error
-            return np.clip(value * np.exp(move / abs(value)) if logged else value + move, low, high)
+            move = side * distance
+            return np.clip(value * np.exp(move / from_zero) if logged else value + move * error, low, high)
 
         distance = tau = 0.0
         p = best
         trace = side * factor @ (factor[j] / error)  # how the other parameters follow, for each standard error
-        step = log1p(critical * error / abs(value)) * abs(value) / error if logged else critical
+        step = from_zero * log1p(critical / from_zero) if logged else critical
         level_steps = 0
         for _ in counted(range(MOST_STEPS), "Profiling, refits"):
-            starts = np.array([p + trace * step, p])  # the others may follow their trace, or stay
-            starts[:, j] = place(distance + step)
-            new_tau, new_p = refit(starts)
+            there = distance + step
+            new_tau, new_p = refit(place(there), p + trace * step, p)  # the others may follow their trace, or stay
             slope = (new_tau - tau) / step
             ahead = (critical - new_tau) / slope if slope > 0 else inf
-            if abs(new_tau - critical) < CLOSE * critical and abs(ahead) < LAST_STEP * (distance + step):
-                return place(distance + step + ahead)
+            if abs(new_tau - critical) < CLOSE * critical and abs(ahead) < LAST_STEP * there:
+                return place(there + ahead)
             if new_tau > critical:  # too far, or else the refit lost its way: a shorter step mends both
                 step = np.fmax(step + ahead, SHORTER * step)
                 if step < CLOSE**2 * distance:
                     break
                 continue
             trace = (new_p - p) / step
-            distance += step
+            distance = there
             tau = new_tau
             p = new_p
             gain = abs(slope) * distance  # in going as far again
@@ -102,9 +104,7 @@ def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refi
         return place(inf if abs(place(distance) - value) > ENDLESS * error else distance)
 
     # A parameter that cannot pass through 0 may span many powers of ten, so it is walked in its logarithm.
-    zeroed = np.array([best])
-    zeroed[:, j] = 0
-    logged = 0 < abs(value) < FAR_FROM_ZERO * error and low <= 0 <= high and refit(zeroed)[0] > critical
+    logged = 0 < from_zero < FAR_FROM_ZERO and low <= 0 <= high and refit(0.0, best)[0] > critical
     outwards = np.sign(value) or 1
     near = walk(-outwards, logged)
     if logged and near == 0:  # the walk came down to 0 after all, and may go on beyond it
@@ -113,57 +113,52 @@ def _interval(fit: Estimate, j: int, factor: Array, critical: float, refit: Refi
     return sorted([near, walk(outwards, logged)])
 
 
-def _refitter(fit: Estimate, j: int, scatter: float) -> Refit:
-    """Return a function that refits all the parameters but j, which stays where it starts."""
+def _refitter(fit: Estimate, j: int, scatter: float) -> Callable:
+    """Return a function that holds parameter j at a value, and refits the others."""
     points = fit.points
     model = fit.model
+    optimum = fit.curve.optimum
     name = model.parameters[j]
-    others = {other: ends for other, ends in model.bounds.items() if other != name}
-    descent = fit.curve.optimum and Held(model, fit.curve.optimum.problem, j)
+    others = dict(model.bounds)
+    others.pop(name, None)
     sigma = fit.working.sigma  # for the first step
     if fit.criterion == "poisson" and sigma is not None:
         sigma = sigma.clip(LOOSE)
-
-    def refit(starts: Array) -> tuple[float, Array]:
-        p = descent.better(starts) if descent else starts[0]
-        start = dict(zip(model.parameters, p.tolist()))
-        held = descent or constrain(model, {**model.fixed, name: start[name]}, others)
-        try:
-            curve = held.solve(Task(points.x, points.y, sigma, start=start))
-            if fit.reweighted:
-                curve = noise.reweight(points, held, fit.law, curve, ACCURACY)
-        except (FitError, np.linalg.LinAlgError):
-            return inf, p
-        assert curve.residual_norm is not None
-        rise = curve.residual_norm**2 - fit.objective
-        return inf if np.isnan(rise) else sqrt(max(rise, 0)) / scatter, curve.p
-
-    return refit
-
-
-class Held(Model):
-    """A nonlinear model with parameter j held. It only descends from a nearby curve, and never searches."""
-
-    def __init__(self, model: Model, problem: Problem, j: int):
+    if optimum:
+        problem = optimum.problem
         if isinstance(model, BuiltIn):  # whose own problem is not in the user's parameters
             problem = rough(problem._replace(curve=lambda x, p: model.function(x, *p.T[:, :, None])))
-        self.name = model.name
-        self.problem = problem.holding(j)
+        problem = problem.holding(j)
+        few = problem.sample(SAMPLE)
 
-    def better(self, starts: Array) -> Array:
-        """The row of parameters that fits best."""
-        problem = self.problem.sample(SAMPLE)
-        starts = problem.clip(starts)
-        return starts[problem.residual_norms(starts).argsort(kind="stable")[0]]  # NaN comes last
-
-    def solve(self, task: Task) -> Curve:
-        start = task.near.params if task.near else task.start
-        problem = self.problem.on(task)
-        end = descend_by("squares", problem, np.array([list(start.values())]), ACCURACY)
+    def descend(task: Task) -> Curve:
+        """Stands in for a nonlinear model's `solve`. It only descends from a nearby curve, and never searches."""
+        assert task.near
+        end = descend_by("squares", problem.on(task), task.near.p[None], ACCURACY)
 
         def modes(x: Array) -> Array:
             """The ways in which the curve can move, scaled alike. Errors in x do not need them to be independent."""
             lengths = np.linalg.norm(end.r, axis=0)[:-1, None]
             return np.nan_to_num(np.array(problem.jacobian(x, end.p))[:-1, 0] / lengths)
 
-        return Curve(end.value, dict(zip(start, end.p[0])), 0, modes=modes, residual_norm=end.residual_norm)
+        return Curve(end.value, dict(zip(model.parameters, end.p[0])), 0, modes=modes, residual_norm=end.residual_norm)
+
+    def refit(value: float, *guesses: Array) -> tuple:
+        """Set out from the best guess at the parameters. Return τ, and where they went unless the refit failed."""
+        starts = np.array(guesses)
+        starts[:, j] = value
+        if optimum:
+            starts = few.clip(starts)
+            starts = starts[few.residual_norms(starts).argsort(kind="stable")]  # NaN comes last
+        near = fit.curve._replace(params=dict(zip(model.parameters, starts[0])))
+        solve: Callable = descend if optimum else constrain(model, {**model.fixed, name: value}, others).solve
+        try:
+            curve = solve(Task(points.x, points.y, sigma, near=near))
+            if fit.reweighted:
+                curve = reweight(points, model, fit.law, curve, solve, ACCURACY)
+        except (FitError, np.linalg.LinAlgError):
+            return inf, None
+        rise = curve.residual_norm**2 - fit.objective
+        return inf if np.isnan(rise) else max(rise, 0) ** 0.5 / scatter, curve.p
+
+    return refit

@@ -1,22 +1,19 @@
 """`Fit`: an `Estimate` with everything that a user can ask of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
-from math import log, nan, sqrt
+from functools import cached_property
+from math import nan
 from typing import Any
 
 import numpy as np
 
 from lsqkit.common import Array, quietly, standardised
-from lsqkit.solvers.linear import CRITERIA
 from lsqkit.tables.table import Shown, Table
 from lsqkit.text import rounded
 
 from . import bootstrap, calibration, equations, intervals, profile
 from .estimate import Estimate
 
-FAITHFUL = 1e-9  # `equation` follows the curve to this share of its rise, so it can stand in for the fit
 SMALL_COUNT = 3  # with smaller means than this, the deviance does not follow the χ² distribution
 
 
@@ -25,8 +22,9 @@ class Parameters(Table):
 
     def _shown(self) -> Shown:
         rows = [list(self)]
-        for name, value, error, *ends in zip(*self.values()):
-            rows.append([name, *(rounded(v, min(error, abs(v)) or error) for v in (value, error, *ends))])
+        for name, *numbers in zip(*self.values()):
+            error = numbers[1]
+            rows.append([name, *(rounded(v, min(error, abs(v)) or error) for v in numbers)])
         return rows, []
 
 
@@ -51,26 +49,22 @@ class Fit(Estimate):
         root = self.curve.factor * self.scatter
         return np.where(products > 0, root @ root.T, products)
 
-    def confint(self, level: float = 0.95) -> profile.Limits:
-        """A confidence interval (low, high) for each parameter, by name. A nonlinear fit gets profile intervals."""
-        return dict(self._limits(self.critical_value(level)))
-
-    @cached_property
-    def _limits(self) -> Callable:
-        return cache(partial(profile.limits, self))  # since a profile is slow
+    confint = profile.confint
 
     def table(self) -> Table:
         """Each parameter's estimate, standard error and 95% interval."""
         low, high = np.reshape([*self.confint().values()], (-1, 2)).T
-        errors = [*self.stderr.values()]
         return Parameters(
-            {"parameter": [*self.params], "estimate": self.curve.p, "stderr": errors, "low": low, "high": high}
+            {
+                "parameter": [*self.params],
+                "estimate": self.curve.p,
+                "stderr": [*self.stderr.values()],
+                "low": low,
+                "high": high,
+            }
         )
 
-    @cached_property
-    def equation(self) -> str | None:
-        """The curve as Python in `x` and `np`, with enough digits to reproduce it; None if it has no formula."""
-        return equations.shortest(self, FAITHFUL)
+    equation = cached_property(equations.shortest)
 
     # How well it fits
 
@@ -83,7 +77,7 @@ class Fit(Estimate):
     @property
     def residual_sd(self) -> float:
         """√(SSE/dof), the estimate of the scatter in y."""
-        return sqrt(self.sse / self.dof) if self.dof > 0 else nan
+        return (self.sse / self.dof) ** 0.5 if self.dof > 0 else nan
 
     @property
     def r2(self) -> float:
@@ -133,12 +127,12 @@ class Fit(Estimate):
             return nan
         if self.knows_noise:  # the objective is then −2 ln(likelihood), but for a constant
             return self.objective + 2 * self.curve.size
-        y = self.points.y
-        n = len(y)
+        points = self.points
+        n = points.n
         k = self.curve.size + 1
         # Each point's noise in y, over the scatter. With it, the scale and any common factor in the weights cancel.
-        spread = 1 / self.model.rung.slope(y) if self.points.sigma is None else self.points.sigma
-        deviance = n * log(self.objective / n) + 2 * np.log(spread).sum()
+        spread = 1 / self.model.rung.slope(points.y) if points.sigma is None else points.sigma
+        deviance = n * np.log(self.objective / n) + 2 * np.log(spread).sum()
         return float(deviance + 2 * k * n / (n - k - 1))
 
     # Using it
@@ -175,4 +169,5 @@ def _about_mean(y: Array, sigma: Array | None = None) -> float:
     if not np.ptp(y):
         return nan
     mean = np.average(y, weights=None if sigma is None else sigma**-2)
-    return CRITERIA["squares"](standardised(y - mean, sigma))
+    scaled = standardised(y - mean, sigma)
+    return float(scaled @ scaled)

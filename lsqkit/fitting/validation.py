@@ -38,9 +38,10 @@ def leave_one_out(fit: Estimate) -> tuple[float, bool]:
     n = points.n
     fitted, residuals, *_ = fit.working
     leverage = fit.leverage(slice(None))
-    is_exact = left_out is not None or (model.linear and not fit.reweighted)
+    is_exact = True
     if left_out is None:
         left_out = residuals / (1 - leverage)
+        is_exact = model.linear and not fit.reweighted
     misses = points.y - model.rung.back(fitted + residuals - left_out)
 
     needed = ~np.isfinite(misses) | (leverage > (ALONE if is_exact else INFLUENTIAL))
@@ -48,9 +49,9 @@ def leave_one_out(fit: Estimate) -> tuple[float, bool]:
         influence = leverage * standardised(misses, points.sigma) ** 2  # much like Cook's distance
         refits = FEW_REFITS if n > AFFORDABLE and leverage.any() else n
         needed[influence.argsort()[-refits:]] = True
-    for i in counted(np.flatnonzero(needed), "Leave-one-out, refits"):
+    for i in counted(np.argwhere(needed), "Leave-one-out, refits"):
         without = minimise(points.take(np.arange(n) != i), model, "squares", near=fit.curve)
-        misses[[i]] = points.y[i] - model.rung.back(without.value(points.x[[i]]))
+        misses[i] = points.y[i] - model.rung.back(without.value(points.x[i]))
     return rms(misses, points.sigma), not is_exact and not needed.all()
 
 
@@ -59,7 +60,7 @@ class Backtest:
 
     def __init__(self, points: Points, horizon: int):
         starts = np.flatnonzero(np.diff(points.x, prepend=-np.inf))  # of each distinct x
-        first = max(len(starts) // 2, 1)
+        first = len(starts) // 2 or 1
         self.points = points
         self.targets = starts[first + horizon - 1 :]  # each window forecasts the points that start here...
         self.ends = starts[first:][: len(self.targets)]  # ...from those before here
@@ -75,14 +76,14 @@ class Backtest:
     def forecasts(self, model: Model) -> Array:
         """Between two refits, update the curve. If the second refit disagrees with the update, refit more often."""
         ends = self.ends
-        if not len(ends):
+        if not ends.size:
             raise FitError("There are too few distinct x to look so far ahead.")
         x, y, sigma = model.on_scale(self.points)
         at = x[self.targets]
         last = len(ends) - 1
         longest = 1
         if self.estimated:
-            longest = max(min(len(ends) // FEW_REFITS, MOST_NUMBERS // (1 + len(model.parameters)) ** 2), 1)
+            longest = min(len(ends) // FEW_REFITS, MOST_NUMBERS // (1 + len(model.parameters)) ** 2) or 1
         jumps = abs(np.diff(y))[ends - 2]  # to the newest point of each window
         largest = jumps.argsort()[-FEW_REFITS:]
         shocks = largest[jumps[largest] > SHOCK * np.median(jumps)]  # these windows are always refitted
