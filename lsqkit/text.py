@@ -67,9 +67,9 @@ def listing(items: Iterable, most: int = 8, joint: str = "") -> str:
     words = list(map(str, items))
     if len(words) > most:
         words[most:] = [f"{len(words) - most} more"]
-    if joint:
-        return joint.join(words)
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    if not joint:
+        words[-2:] = [" and ".join(words[-2:])]
+    return (joint or ", ").join(words)
 
 
 def printable(text: str) -> str:
@@ -87,7 +87,7 @@ def for_plot(text: str) -> str:
 
 def for_html(text: str) -> str:
     """Escape markup. MathJax would typeset what follows $ or a backslash, unless that stands in its own element."""
-    return html.escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(text))
 
 
 def text_table(rows: Rows, notes: Strings) -> str:
@@ -99,12 +99,11 @@ def text_table(rows: Rows, notes: Strings) -> str:
 
 def html_table(rows: Rows, notes: Strings) -> str:
     """The same table for a notebook."""
-    header, *body = rows
-    lines = "".join(map(_html_row, body))
-    table = f'<table style="margin-left:0"><thead>{_html_row(header, "th")}</thead><tbody>{lines}</tbody></table>'
+    lines: Strings = []
+    for row in rows:
+        tag = "td" if lines else "th"
+        cells = "".join(f'<{tag} style="padding:0.3em 0.6em">{for_html(cell)}</{tag}>' for cell in row)
+        lines.append(f"<tr>{cells}</tr>")
+    header, *body = lines
+    table = f'<table style="margin-left:0"><thead>{header}</thead><tbody>{"".join(body)}</tbody></table>'
     return f"{table if body else ''}<p>{'<br>'.join(map(for_html, notes))}</p>"
-
-
-def _html_row(row: Strings, tag: str = "td") -> str:
-    cells = "".join(f'<{tag} style="padding:0.3em 0.6em">{for_html(cell)}</{tag}>' for cell in row)
-    return f"<tr>{cells}</tr>"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -55,7 +55,7 @@ DATE = (
 )
 NAMED_FORMS = ("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y", "%b %Y", "%Y %b %d")  # of a day that names its month
 CLOCK_AND_ZONE = r"[t ,]+(\d\d?:[\d:]+(?:[.,]\d+)?(?: ?[ap]m)?) ?(?:z|utc|gmt|([-+][\d:]+))?$|$"
-CLOCK = r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?"
+CLOCK = r"(?i)(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?"
 
 
 class Grid:
@@ -65,7 +65,7 @@ class Grid:
     they open with a quotation mark.
     """
 
-    def __init__(self, rows: Iterable[Iterable[Cell]], separator: str = "", quoted: bool = False):
+    def __init__(self, rows: Iterable[Iterable], separator: str = "", quoted: bool = False):
         self.rows = {number: row for number, row in enumerate(map(tuple, rows), 1) if row.count("") < len(row)}
         self.separator = separator
         self.quoted = quoted
@@ -121,14 +121,14 @@ def iso_day(day: str, order: str) -> str:
     return ""
 
 
-def to_date(cell: Cell, order: str) -> datetime:
-    """A day with or without a time. If it names a zone, it becomes UTC."""
+def to_microseconds(cell: Cell, order: str) -> int:
+    """A day with or without a time, counted from 1970 as NumPy does. If it names a zone, it becomes UTC."""
     day, clock, zone = split_date(cell)
     midnight = datetime.fromisoformat(f"{iso_day(day, order)}T00:00{zone or 'Z'}")
     seconds = to_seconds(clock or "0:00")
     if seconds > DAY:
         raise ValueError(cell)
-    return midnight.astimezone(UTC).replace(tzinfo=None) + timedelta(seconds=seconds)
+    return round(1e6 * midnight.timestamp() + 1e6 * seconds)
 
 
 def to_seconds(clock: Cell) -> float:
@@ -151,7 +151,7 @@ def kind(cell: Cell) -> str:
         return "gap"
     if decimal_marks(cell) and not re.fullmatch(CODE, cell):
         return "reading" if split_number(cell)[0] else "number"
-    if re.fullmatch(CLOCK, plain(cell).lower()):
+    if re.fullmatch(CLOCK, plain(cell)):
         return "time"
     return "date" if any(iso_day(split_date(cell)[0], order) for order in ORDERS) else "text"
 

@@ -24,7 +24,7 @@ from .cells import (
     split_date,
     split_number,
     spread,
-    to_date,
+    to_microseconds,
     to_seconds,
 )
 from .layout import Layout
@@ -35,7 +35,7 @@ LONGEST_PADDED = 50  # characters. An array of str pads every cell to the longes
 MOST_STEPS_BACK = 0.01  # the share of steps that may go backwards in what is still a running clock
 
 EITHER_MARK = re.compile(r"[-+]?[1-9]\d?\d?[.,]\d\d\d")
-NEARLY_A_NUMBER = re.compile(r"[<>≤≥~≈] ?-?[\d.,]+|-?[\d.,]+ ?(±|\+/?-).*|\d+/\d+")  # <0.1, 2.5±0.1, 1/2
+NEARLY_A_NUMBER = r"[<>≤≥~≈] ?-?[\d.,]+|-?[\d.,]+ ?(±|\+/?-).*|\d+/\d+"  # <0.1, 2.5±0.1, 1/2
 BRACKETS = r"^[(\[](.*)[)\]]$|^-$"  # round a unit; or a dash for none
 NUMERIC_DAY = r"\n(\d\d?[-/.]\d\d?[-/.]\d+)"
 ISO_LINES = r"(?:\n\d\d\d\d-\d\d-\d\d(?:[T ][\d:.]{5,18})?)*+"
@@ -48,19 +48,18 @@ class Column:
     def __init__(self, layout: Layout, index: int):
         name, unit, usual, *cells = layout.columns[index]
         self.cells = np.array(cells, object)
-        self.unit = re.sub(BRACKETS, r"\1", str(unit))
+        self.unit = re.sub(BRACKETS, r"\1", unit)
         self.layout = layout
         self.index = index
         self.sample = spread([cell for cell in cells if cell != ""])
         self.gaps = ["", *layout.missing, *{cell for cell in self.sample if kind(cell) == "gap"}]
         values = list(filter(is_value, self.sample))
         self.written = [cell for cell in values if isinstance(cell, str)]
-        self.affixes = label, _ = mode([split_number(cell)[::2] for cell in self.written] or [("", "")])
-        self.name = str(name) or label or f"column {index + 1}"
+        self.affixes = label, _ = mode(split_number(cell)[::2] for cell in self.written or [""])
+        self.name = name or label or f"column {index + 1}"
 
-        words = [cell for cell in self.sample if kind(cell) == "text"]
-        if values:  # beside which <0.1 is a faulty value, not a word
-            words = list(filterfalse(NEARLY_A_NUMBER.fullmatch, words))
+        # Beside values, <0.1 is a faulty value, not a word.
+        words = [c for c in self.sample if kind(c) == "text" and not (values and re.fullmatch(NEARLY_A_NUMBER, c))]
         mostly_words = len(words) > len(values) and len(set(words)) >= len(set(values))
         settings = words and not name and usual == "gap"  # an instrument's, beside its first readings
         self.kind = "number" if label else mode([*map(kind, values), "number"])
@@ -79,7 +78,7 @@ class Column:
         """When only numbers such as 1,250 or 1.250 occur, go by the separator if that is safe, or else ask."""
         separator = self.layout.grid.separator
         doubtful = next(filter(decimal_marks, self._marked()), "")
-        hundreds = any(len(cell) == 3 and cell.isdigit() for cell in self.written)  # a 950 beside the 1.250
+        hundreds = any(re.fullmatch(r"\d\d\d", cell) for cell in self.written)  # a 950 beside the 1.250
         if not doubtful:
             return ""
         if separator == ";" and "," in doubtful:
@@ -106,27 +105,29 @@ class Column:
         return np.array(words, str if max(map(len, words)) < LONGEST_PADDED else object)
 
     def _converted(self, dtype: str, one: Callable, many: Callable) -> Array:
-        """Give each block, less its gaps, to `many`, which is quick but fussy. If it objects, give each to `one`."""
+        """Give each block, less its gaps, to `many`, which is quick but fussy. If it objects, give each to `one`.
+
+        `many` need only respell the cells, since NumPy parses text as it stores it.
+        """
         values = np.full(len(self.cells), None, dtype)  # NaN or NaT
         filled = np.flatnonzero(~np.isin(self.cells, self.gaps))
         for block in counted(np.array_split(filled, len(filled) // BLOCK + 1), f"Reading {self.name!r}, blocks"):
-            try:
+            with suppress(ValueError, TypeError):
                 values[block] = many(self.cells[block].tolist())
-            except (ValueError, TypeError):
-                values[block] = [self._checked(one, place) for place in block]
+                continue
+            for place in block:
+                cell = self.cells[place]
+                try:
+                    values[place] = one(cell)
+                except (ValueError, TypeError, OverflowError):
+                    if kind(cell) != "gap":
+                        row = self.layout.body[place]
+                        raise ValueError(
+                            f"Row {row}, column {self.name!r} holds {as_text(cell)[:60]!r}, which is not a {self.kind} "
+                            "like the others. Correct or delete it. If another table starts there, move one to a file "
+                            f"of its own; if that row holds the column names, pass header={row}."
+                        ) from None
         return values
-
-    def _checked(self, convert: Callable, place: int) -> Any:
-        cell = self.cells[place]
-        with suppress(ValueError, TypeError, OverflowError):
-            return convert(cell)
-        if kind(cell) != "gap":
-            row = self.layout.body[place]
-            raise ValueError(
-                f"Row {row}, column {self.name!r} holds {as_text(cell)[:60]!r}, which is not a {self.kind} like the "
-                "others. Correct or delete it. If another table starts there, move one to a file of its own; "
-                f"if that row holds the column names, pass header={row}."
-            )
 
     def _numbers(self, mark: str) -> Array:
         affixes = self.affixes
@@ -142,11 +143,11 @@ class Column:
                 raise ValueError(cell)
             return float(number.translate(python_spelling))
 
-        def many(block: Strings) -> Array:
+        def many(block: Strings) -> Strings:
             joined = "\0".join(block)
             if any(affixes) or other in joined or "_" in joined:  # Python reads 1_1 as 11
                 raise ValueError("These are not plain numbers.")
-            return np.array(joined.replace(",", ".").split("\0") if mark == "," else block, float)
+            return joined.replace(",", ".").split("\0") if mark == "," else block
 
         return self._converted("f8", one, many)
 
@@ -156,7 +157,7 @@ class Column:
         if short and short != self.written:
             raise ValueError(f"In column {self.name!r}, {short[0]!r} could be hours or minutes. Write it as h:mm:ss.")
         self.unit = "h or min" if short else "s"
-        times = self._converted("f8", to_seconds, lambda block: list(map(to_seconds, block)))
+        times = self._converted("f8", to_seconds, np.vectorize(to_seconds))
         known = times[times >= 0]
         period = top = DAY
         if re.fullmatch(r"\d\d:\d\d[.,]\d", self.written[0]):  # Excel drops the hour
@@ -172,17 +173,17 @@ class Column:
         return times / HOUR if short else times
 
     def _dates(self, order: str) -> Array:
-        def many(block: Strings) -> Array:
+        def many(block: Strings) -> Strings:
             lines = "\n".join(["", *block]).replace("Z", "")
             lines = re.sub(NUMERIC_DAY, lambda day: "\n" + iso_day(day[1], order), lines)
             if not re.fullmatch(ISO_LINES, lines):
                 raise ValueError("These are not ISO dates.")
-            return np.array(lines.split("\n")[1:], "M8[us]")
+            return lines.split("\n")[1:]
 
         _, clocks, zones = zip(*map(split_date, self.written))
         if any(zones):
             self.layout.notes.append(f"The times in {self.name!r} were converted to UTC.")
-        dates = self._converted("M8[us]", lambda cell: to_date(cell, order), many)
+        dates = self._converted("M8[us]", lambda cell: to_microseconds(cell, order), many)
         days = dates.astype("M8[D]")
         return dates if any(clocks) or (dates > days).any() else days
 
@@ -193,13 +194,14 @@ class Column:
         for cells in spread(self.cells), self.cells:  # a sample is usually enough
             days = {split_date(cell)[0] for cell in cells}
             day_first, month_first = ({iso_day(day, order) for day in days} - {""} for order in ORDERS)
-            if len(day_first) != len(month_first):
+            lead = len(day_first) - len(month_first)
+            if lead:
                 break
         doubt = f"In column {self.name!r}, dates such as {self.written[0]!r} could start with the"
-        if len(day_first) == len(month_first) and any(day[5:7] != day[8:] for day in day_first):
+        if not lead and any(day[5:7] != day[8:] for day in day_first):
             raise ValueError(f"{doubt} day or the month. Pass dayfirst=True or dayfirst=False.")
-        if len(day_first) > len(month_first) and not re.search(r"\d{4}", self.written[0]):
+        if lead > 0 and not re.search(r"\d{4}", self.written[0]):
             years = {day[:4] for day in day_first}
             if len({day[8:] for day in day_first}) < min(len(years), 4):  # in 25/01/03, 25/01/11 the year is first
                 raise ValueError(f"{doubt} year. Write four-digit years, or pass dayfirst=True if the day comes first.")
-        return ORDERS[len(day_first) < len(month_first)]
+        return ORDERS[lead < 0]

@@ -14,7 +14,7 @@ from lsqkit.common import Strings, counted
 
 from .cells import COMMENT, LABEL, UNIT, Grid, check_extent, is_value, kind, spread
 
-Model = list[re.Match[str]]  # the cells of a full line of data, and their places
+Model = list[re.Match]  # the cells of a full line of data, and their places
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 LONGEST_SAMPLE = 100_000  # characters of one line: enough to count the widest table's columns
@@ -123,7 +123,7 @@ def _find_separator(lines: Strings, decimal: str | None) -> str:
     return best
 
 
-def _split_rows(lines: Iterable[str], separator: str) -> Iterator[Iterable]:
+def _split_rows(lines: Iterable[str], separator: str) -> Iterator:
     reader = csv.reader(chain(lines, "\n"), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
@@ -146,7 +146,7 @@ def _model_line(sample: Strings) -> Model:
     return [cells for cells in splits if len(cells) == width][-1]
 
 
-def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Iterator[Iterable]:
+def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Iterator:
     for number, line in enumerate(lines, 1):
         cells = line.split()
         if number != header and re.fullmatch(SENTENCE, line):

@@ -74,11 +74,12 @@ class Row:
     def __init__(self, grid: Grid, typical: Kinds, number: int):
         cells = list(map(as_text, grid.rows.get(number, [""])))  # row 0 stands for none
         words = [cell for cell in cells if kind(cell) != "gap"]
-        over = [(cell, usual) for cell, usual in zip_longest(cells, typical, fillvalue="") if usual in VALUES]
-        filled = [kind(cell) != "gap" for cell, _ in over]
-        fitting = [
-            bool(re.fullmatch(SLIP, cell)) if kind(cell) == "text" else kind(cell) == usual for cell, usual in over
-        ]
+        filled = []
+        fitting = []
+        for cell, usual in zip_longest(cells, typical, fillvalue=""):
+            if usual in VALUES:
+                filled.append(kind(cell) != "gap")
+                fitting.append(bool(re.fullmatch(SLIP, cell)) if kind(cell) == "text" else kind(cell) == usual)
         self.number = number
         self.cells = [re.sub(NAME_MARK, "", cells[0]), *cells[1:]]
         self.text = "\t".join(words)
@@ -133,17 +134,19 @@ class Layout:
 
         # Names that are new, in the midst of the data, stay in and are refused: they begin another table.
         seen = {row(number).text for number in range(top.number)}
-        left_out = {names.number, units.number}
-        for line in examined:
-            if line.is_comment or line.is_remark and (line.text in seen or not line.is_names):
-                left_out.add(line.number)
+        headings = {names.number, units.number}
+        left_out = headings | {
+            line.number
+            for line in examined
+            if line.is_comment or line.is_remark and (line.text in seen or not line.is_names)
+        }
         span = range(names.number or top.number, rows[end - 1].number + 1)
         self.body = [number for number in numbers if number in span and number not in left_out]
         if len(self.body) == 1 < len(rows) and not names.number:  # a title such as "Run 3", above words
             raise ValueError(NO_DATA)
-        self.columns = list(zip_longest(names.cells, units.cells, typical, *self._cells(names), fillvalue=""))
+        self.columns: list = list(zip_longest(names.cells, units.cells, typical, *self._cells(names), fillvalue=""))
 
-        skipped = sorted(set(grid.rows).difference(self.body, [names.number, units.number]))
+        skipped = sorted(set(grid.rows).difference(self.body, headings))
         self.missing = re.findall(MISSING, "\n".join(map(grid.line, skipped)))
         self.notes = [f"Skipped row {number}: {grid.line(number)}" for number in skipped[:MOST_ROWS_QUOTED]]
         if more := skipped[MOST_ROWS_QUOTED:]:
@@ -161,7 +164,7 @@ class Layout:
                     break
             else:
                 raise ValueError(NO_DATA)
-        column = min(i for i, usual in enumerate(self.typical) if usual in VALUES)  # where an odd row shows itself
+        column = [usual in VALUES for usual in self.typical].index(True)  # where an odd row shows itself
         for number in numbers:
             cells = self.grid.rows[number]
             if len(cells) <= column or not ORDINARY.match(str(cells[column])):
@@ -184,9 +187,8 @@ class Layout:
             if detached or cut_short or row.is_remark and not mistyped:
                 break
             end += 1
-        if not labelled or any(
-            re.match(SUMMARY, row.text) for row in rows[:end][-MOST_TOTALS:]
-        ):  # or "Max" is a person
+        # Among labels, and with no total near, "Max" is a person.
+        if not labelled or any(re.match(SUMMARY, row.text) for row in rows[:end][-MOST_TOTALS:]):
             while end > first + 1 and re.match(STATISTIC, rows[end - 1].text):
                 end -= 1
 

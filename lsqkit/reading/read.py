@@ -2,19 +2,17 @@
 
 import os
 from contextlib import suppress
-from io import BufferedReader
 from pathlib import Path
 
 import numpy as np
 
 from lsqkit.tables.table import Table
-from lsqkit.text import listing
 
-from . import workbooks
 from .cells import Grid
 from .columns import Column
 from .delimited import Text
-from .layout import Layout, count_values, typical_row
+from .layout import Layout
+from .workbooks import read_sheet
 
 MOST_BYTES = 200_000_000
 TOP = 2  # pieces at each end of a long text that are read cell by cell, to learn its layout
@@ -64,11 +62,17 @@ def read(
             raise ValueError("A row with no value may be blank, or a remark.")
         return Table(arrays, units, "\n".join([note, *layout.notes]).strip())
 
-    with _opened(Path(path).expanduser()) as file:
+    path = Path(path).expanduser()
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise ValueError(f"The file is larger than {MOST_BYTES // 10**6} MB. Split it, or keep fewer rows.")
+        file = path.open("rb")
+    except OSError as error:
+        reason = "it is a folder" if os.path.isdir(path) else str(error.strerror).lower()
+        raise ValueError(f"Cannot open {path.absolute()}: {reason}. Check the name and the folder.") from None
+    with file:
         if file.peek().startswith(WORKBOOK_SIGNATURES):
-            sheets = workbooks.sheets(file, sheet)
-            name = _choose_sheet(sheets)
-            return table_in(sheets[name], f"Read from sheet {name!r}.")
+            return table_in(*read_sheet(file, sheet))
         text = Text(file.read(), encoding, decimal)
     pieces = text.pieces
     if len(pieces) > 2 * TOP:
@@ -77,34 +81,12 @@ def read(
     return table_in(text.grid(pieces, header))
 
 
-def _opened(path: Path) -> BufferedReader:
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise ValueError(f"The file is larger than {MOST_BYTES // 10**6} MB. Split it, or keep fewer rows.")
-        return path.open("rb")
-    except OSError as error:
-        reason = "it is a folder" if os.path.isdir(path) else str(error.strerror).lower()
-        raise ValueError(f"Cannot open {path.absolute()}: {reason}. Check the name and the folder.") from None
-
-
-def _choose_sheet(sheets: dict[str, Grid]) -> str:
-    """The one sheet of data. A sheet of notes may hold values too, but only in one column or one row."""
-    sizes = {
-        name: min(count_values(typical_row(grid, list(grid.rows))), len(grid.rows) - 1, 2)
-        for name, grid in sheets.items()
-    }
-    largest = max(sizes.values())
-    best = [name for name in sheets if sizes[name] == largest]
-    if len(best) > 1 and largest > 0:
-        raise ValueError(f"Sheets {listing(map(repr, best))} hold data. Choose one, as in sheet={best[0]!r}.")
-    return best[0]
-
-
 def _fill(columns: list[Column], layout: Layout, text: Text) -> None:
     """Have NumPy read all of a long text, into columns that so far hold only its two ends.
 
     NumPy is far quicker, but raises at a row of another width. If there are only numbers, it converts them too.
     """
+    first = layout.body[0]
     if list(layout.grid.rows)[-len(layout.body) :] != layout.body:
         raise ValueError("The table has a footer, or remarks amid its data.")
     if all(column.kind == "number" and not any(column.affixes) for column in columns):
@@ -112,10 +94,10 @@ def _fill(columns: list[Column], layout: Layout, text: Text) -> None:
         swaps += MARK_SWAPS[max(column.mark or column.usual_mark() for column in columns)]
         if (between := text.separator) != " ":  # then a cell may be empty. Twice, since pairs overlap
             swaps += [(pair, "nan".join(pair)) for pair in (between * 2, between * 2, "\n" + between, between + "\n")]
-        rows = text.load(layout.body[0], float, swaps)
+        rows = text.load(first, float, swaps)
     else:
-        rows = np.vectorize(str.strip, "O")(text.load(layout.body[0], object, []))
-        if tuple(rows[0]) != layout.grid.rows[layout.body[0]]:
+        rows = np.vectorize(str.strip, "O")(text.load(first, object, []))
+        if tuple(rows[0]) != layout.grid.rows[first]:
             raise ValueError("NumPy splits the lines in another way.")
     for column, cells in zip(columns, rows.T, strict=True):
         column.cells = cells

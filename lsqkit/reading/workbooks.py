@@ -1,4 +1,4 @@
-"""Workbooks (xlsx, xls and ods): from a file to a grid for each sheet."""
+"""Workbooks (xlsx, xls and ods): from a file to the grid of one sheet."""
 
 import re
 import zlib
@@ -10,7 +10,10 @@ from zipfile import BadZipFile, ZipFile
 
 import python_calamine as calamine
 
+from lsqkit.text import listing
+
 from .cells import Cell, Grid, check_extent
+from .layout import count_values, typical_row
 
 MOST_UNPACKED_BYTES = 500_000_000
 DAY_ZERO = datetime(1899, 12, 31)  # a spreadsheet counts time from here, so 25:00 comes back as a date in 1900
@@ -21,12 +24,13 @@ XLSX_LAST_ROW = rb'(?s).* r="[A-Z]*(\d+)"[^>/]*>\s*<(?:\w+:)?(?:f|is|v)\b'  # wi
 XLSX_BARE_FORMULA = rb'<c r="(\w+)"(?![^>]*"str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>'
 XLSX_PERCENT_FORMAT = rb'<numFmt (?=[^>]*formatCode="[^"]*[0#](?:\\? )?%)[^>]*numFmtId="(\d+)"'
 XLSX_STYLED_NUMBER = rb'<c( r="\w+") s="(?:%s)"(?: t="n")?>(?:<f[^<]*(?:</f>)?)?<v>([^<]+)'
-ODS_ROW_OR_CELL = rb"<table:(?:covered-)?table-(row|cell)(?=[ />])([^>]*)>"
+# The element, how often it is repeated (a run of equals is written once), and all its attributes.
+ODS_ROW_OR_CELL = rb'<table:(?:covered-)?table-(row|cell)(?=[ />])(?=[^>]*?-repeated="(\d+)|)([^>]*)>'
 ODS_PERCENT = rb'office:value-type="percentage" office:value="([^"]+)"'
 
 
-def sheets(file: BufferedReader, sheet: str | None) -> dict[str, Grid]:
-    """The sheet of that name, or else all the visible ones."""
+def read_sheet(file: BufferedReader, sheet: str | None) -> tuple[Grid, str]:
+    """The sheet of that name, or else the one visible sheet of data; and a note that says which it was."""
     try:
         book = calamine.load_workbook(_prepared(ZipFile(file)) if file.peek().startswith(b"PK") else file)
         names = [tab.name for tab in book.sheets_metadata if tab.visible == calamine.SheetVisibleEnum.Visible]
@@ -34,9 +38,20 @@ def sheets(file: BufferedReader, sheet: str | None) -> dict[str, Grid]:
             names = [name for name in book.sheet_names if name.strip().casefold() == str(sheet).strip().casefold()]
         if not names:
             raise ValueError(f"There is no sheet {sheet!r}. Choose from {book.sheet_names}.")
-        return {name: _grid(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names}
+        grids = {name: _grid(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names}
     except (calamine.CalamineError, BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError):
         raise ValueError("The file is damaged, has a password, or is no workbook. Save it as xlsx or CSV.") from None
+
+    # A sheet of notes may hold values too, but only in one column or one row.
+    sizes = {
+        name: min(count_values(typical_row(grid, list(grid.rows))), len(grid.rows) - 1, 2)
+        for name, grid in grids.items()
+    }
+    largest = max(sizes.values())
+    best, *rivals = (name for name in names if sizes[name] == largest)
+    if rivals and largest > 0:
+        raise ValueError(f"Sheets {listing(map(repr, [best, *rivals]))} hold data. Choose one, as in sheet={best!r}.")
+    return grids[best], f"Read from sheet {best!r}."
 
 
 def _grid(sheet: calamine.CalamineSheet) -> Grid:
@@ -94,8 +109,8 @@ def _prepared_xlsx(xml: bytes, styles: bytes) -> bytes:
 def _prepared_ods(xml: bytes) -> bytes:
     for table in xml.split(b"</table:table>"):
         row = column = width = 0
-        for element, attributes in re.findall(ODS_ROW_OR_CELL, table):
-            count = int((re.findall(rb'-repeated="(\d+)', attributes) or [1])[0])  # a run of equals is written once
+        for element, repeats, attributes in re.findall(ODS_ROW_OR_CELL, table):
+            count = int(repeats or 1)
             if element == b"row":
                 row += count
                 column = 0

@@ -64,7 +64,7 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
 
     def __getitem__(self, key: Any) -> Any:
         if key is None or np.isscalar(key):
-            return super().__getitem__(key)
+            return super().__getitem__(key if key in self.units else find_column(self, key))
         mask = np.asarray(key)
         if mask.dtype != bool or mask.shape != (self._height,):
             raise ValueError(
@@ -72,9 +72,6 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
                 f"This has shape {mask.shape} and holds {mask.dtype}."
             )
         return Table({name: values[mask] for name, values in self.items()}, self.units, self.notes)
-
-    def __missing__(self, name: str) -> Array:
-        return super().__getitem__(find_column(self, name))
 
     # A dict's own versions of these would bypass the methods here.
     __contains__ = Mapping.__contains__
