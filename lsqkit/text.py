@@ -75,7 +75,9 @@ def listing(items: Iterable, most: int = 8, joint: str = "") -> str:
 def printable(text: str) -> str:
     """Spell out the characters that standard output cannot encode, as when Windows redirects it to a file."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    if text.encode(encoding, "ignore").decode(encoding) != text:
+    try:
+        text.encode(encoding)
+    except UnicodeError:
         text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(SPELLINGS | LOOKALIKES)
     return text.encode(encoding, "backslashreplace").decode(encoding)
 

@@ -262,7 +262,7 @@ def test_paths(tmp_path, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     (tmp_path / "text.xlsx").write_text("t,h\n" + BODY)
     same(lk.read("~/text.xlsx"), PLAIN)
-    for path, message in ((tmp_path, "is a folder"), (tmp_path / "absent.csv", "absent.csv: no such file")):
+    for path, message in ((tmp_path, "is a folder"), (tmp_path / "absent.csv", "absent.csv: No such file")):
         with pytest.raises(ValueError, match=message):
             lk.read(path)
 

@@ -11,8 +11,6 @@ Cell = str | float  # only a workbook has floats
 
 MOST_CELLS = 20_000_000  # up to two gigabytes while they are read
 MOST_COLUMNS = 16_384  # as in Excel
-HOUR = 3600
-DAY = 24 * HOUR
 MOST_DAYS_KEPT = 50_000  # in a cache, since a logger or an archive writes each day many times
 ORDERS = ("%d %m", "%m %d")
 VALUES = {"number", "reading", "date", "time"}  # a reading is a number behind a label, as in "temp: 21.5"
@@ -58,21 +56,21 @@ CLOCK_AND_ZONE = r"[t ,]+(\d\d?:[\d:]+(?:[.,]\d+)?(?: ?[ap]m)?) ?(?:z|utc|gmt|([
 CLOCK = r"(?i)(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?"
 
 
-class Grid:
-    """The `rows` that are not blank, by their numbers. These count from 1, as the user does.
+class Grid(dict):
+    """The rows that are not blank, by their numbers. These count from 1, as the user does.
 
     A workbook has no `separator`, and a space stands for any run of white space. The rows of data are `quoted` if
     they open with a quotation mark.
     """
 
-    def __init__(self, rows: Iterable[Iterable], separator: str = "", quoted: bool = False):
-        self.rows = {number: row for number, row in enumerate(map(tuple, rows), 1) if row.count("") < len(row)}
+    def __init__(self, rows: Iterable, separator: str = "", quoted: bool = False):
+        self.update((number, row) for number, row in enumerate(map(tuple, rows), 1) if row.count("") < len(row))
         self.separator = separator
         self.quoted = quoted
 
     def line(self, number: int) -> str:
         """A row, to be quoted in a message."""
-        return (self.separator.strip() or " ").join(filter(None, map(as_text, self.rows[number])))[:200]
+        return (self.separator.strip() or " ").join(filter(None, map(as_text, self[number])))[:200]
 
 
 def check_extent(height: int, width: int) -> None:
@@ -91,7 +89,7 @@ def as_text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def split_number(cell: str) -> tuple[str, str, str]:
+def split_number(cell: Cell) -> tuple:
     """The label, the number, and its unit or currency. The number has e for ×10^, and − for an accountant's minus."""
     _, label, rest = re.split(LABELLED, plain(cell))
     before, symbol, after = re.split(SYMBOL, rest, maxsplit=1)
@@ -105,7 +103,7 @@ def decimal_marks(cell: str) -> str:
     return "".join(mark for mark in NUMBERS if re.fullmatch(NUMBERS[mark], number))
 
 
-def split_date(cell: Cell) -> list[str]:
+def split_date(cell: Cell) -> list:
     """The day, the time and the offset from UTC. The last two may be None."""
     return re.split(CLOCK_AND_ZONE, plain(cell).lower())[:3]
 
@@ -119,27 +117,6 @@ def iso_day(day: str, order: str) -> str:
             with suppress(ValueError):
                 return str(datetime.strptime(parts, form).date())
     return ""
-
-
-def to_microseconds(cell: Cell, order: str) -> int:
-    """A day with or without a time, counted from 1970 as NumPy does. If it names a zone, it becomes UTC."""
-    day, clock, zone = split_date(cell)
-    midnight = datetime.fromisoformat(f"{iso_day(day, order)}T00:00{zone or 'Z'}")
-    seconds = to_seconds(clock or "0:00")
-    if seconds > DAY:
-        raise ValueError(cell)
-    return round(1e6 * midnight.timestamp() + 1e6 * seconds)
-
-
-def to_seconds(clock: Cell) -> float:
-    """Read h:mm:ss, h:mm or a stopwatch's m:ss.s, with or without AM or PM."""
-    if not (match := re.fullmatch(CLOCK, plain(clock).lower())):
-        raise ValueError(clock)
-    days, hours, minutes, seconds, fraction, half = match.groups("")
-    if fraction and not seconds:
-        hours, minutes, seconds = "0", hours, minutes
-    hour = int(hours) % 12 + 12 * (half == "pm") if half else int(hours) + 24 * int(days or 0)
-    return HOUR * hour + 60 * int(minutes) + float("0" + seconds + fraction.replace(",", "."))
 
 
 @lru_cache(4096)

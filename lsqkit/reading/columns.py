@@ -1,34 +1,35 @@
-"""How the cells of one column become an array."""
+"""How the cells of a column become an array."""
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from itertools import filterfalse, islice
 from statistics import mode
-from typing import Any
 
 import numpy as np
 
 from lsqkit.common import Array, Strings, counted
 
 from .cells import (
-    DAY,
-    HOUR,
+    CLOCK,
     NUMBERS,
     ORDERS,
+    Cell,
     as_text,
     decimal_marks,
     is_value,
     iso_day,
     kind,
+    plain,
     split_date,
     split_number,
     spread,
-    to_microseconds,
-    to_seconds,
 )
 from .layout import Layout
 
+HOUR = 3600
+DAY = 24 * HOUR
 BLOCK = 1000  # cells converted at a time, so that one odd cell slows only its neighbours
 MARKS_POLLED = 100  # numbers that may show their decimal mark: plenty to outvote a slip
 LONGEST_PADDED = 50  # characters. An array of str pads every cell to the longest
@@ -39,7 +40,20 @@ NEARLY_A_NUMBER = r"[<>≤≥~≈] ?-?[\d.,]+|-?[\d.,]+ ?(±|\+/?-).*|\d+/\d+"  
 BRACKETS = r"^[(\[](.*)[)\]]$|^-$"  # round a unit; or a dash for none
 NUMERIC_DAY = r"\n(\d\d?[-/.]\d\d?[-/.]\d+)"
 ISO_LINES = r"(?:\n\d\d\d\d-\d\d-\d\d(?:[T ][\d:.]{5,18})?)*+"
-DILUTION = re.compile(r"1:(\d0|16|25|32)")
+DILUTION = r"1:(\d0|16|25|32)"
+# By decimal mark, the swaps that make it a point, and make NumPy refuse any other point. With no mark, it takes none.
+MARK_SWAPS = {".": [], ",": [(".", "?"), (",", ".")], "": [(".", "?")]}
+
+
+def to_seconds(clock: str) -> float:
+    """Read h:mm:ss, h:mm or a stopwatch's m:ss.s, with or without AM or PM."""
+    if not (match := re.fullmatch(CLOCK, plain(clock).lower())):
+        raise ValueError(clock)
+    days, hours, minutes, seconds, fraction, half = match.groups("")
+    if fraction and not seconds:
+        hours, minutes, seconds = "0", hours, minutes
+    hour = int(hours) % 12 + 12 * (half == "pm") if half else int(hours) + 24 * int(days or 0)
+    return HOUR * hour + 60 * int(minutes) + float("0" + seconds + fraction.replace(",", "."))
 
 
 class Column:
@@ -58,8 +72,11 @@ class Column:
         self.affixes = label, _ = mode(split_number(cell)[::2] for cell in self.written or [""])
         self.name = name or label or f"column {index + 1}"
 
-        # Beside values, <0.1 is a faulty value, not a word.
-        words = [c for c in self.sample if kind(c) == "text" and not (values and re.fullmatch(NEARLY_A_NUMBER, c))]
+        words = [
+            cell
+            for cell in self.sample
+            if kind(cell) == "text" and not (values and re.fullmatch(NEARLY_A_NUMBER, cell))  # a faulty value
+        ]
         mostly_words = len(words) > len(values) and len(set(words)) >= len(set(values))
         settings = words and not name and usual == "gap"  # an instrument's, beside its first readings
         self.kind = "number" if label else mode([*map(kind, values), "number"])
@@ -99,7 +116,7 @@ class Column:
             return self._numbers(self.mark or self.usual_mark() or ".")
         if self.kind == "date":
             return self._dates(self._date_order() if dayfirst is None else ORDERS[not dayfirst])
-        if self.kind == "time" and not all(map(DILUTION.fullmatch, self.written)):
+        if self.kind == "time" and not all(re.fullmatch(DILUTION, cell) for cell in self.written):
             return self._times()
         words = list(map(as_text, self.cells))
         return np.array(words, str if max(map(len, words)) < LONGEST_PADDED else object)
@@ -109,7 +126,7 @@ class Column:
 
         `many` need only respell the cells, since NumPy parses text as it stores it.
         """
-        values = np.full(len(self.cells), None, dtype)  # NaN or NaT
+        values = np.full_like(self.cells, None, dtype)  # NaN or NaT
         filled = np.flatnonzero(~np.isin(self.cells, self.gaps))
         for block in counted(np.array_split(filled, len(filled) // BLOCK + 1), f"Reading {self.name!r}, blocks"):
             with suppress(ValueError, TypeError):
@@ -130,22 +147,22 @@ class Column:
         return values
 
     def _numbers(self, mark: str) -> Array:
-        affixes = self.affixes
-        self.unit = affixes[1] or self.unit
+        _, unit = self.affixes
+        self.unit = unit or self.unit
         other = ".,".replace(mark, "")
         python_spelling = str.maketrans(mark + "dD", ".ee", other + " '")
 
-        def one(cell: Any) -> float:
-            if isinstance(cell, float) and affixes[1] != "%":  # beside 12%, 0.15 could mean either
+        def one(cell: Cell) -> float:
+            if isinstance(cell, float) and unit != "%":  # beside 12%, 0.15 could mean either
                 return cell
             label, number, symbol = split_number(cell)
-            if (label, symbol) != affixes or not re.fullmatch(NUMBERS[mark], number):
+            if (label, symbol) != self.affixes or not re.fullmatch(NUMBERS[mark], number):
                 raise ValueError(cell)
             return float(number.translate(python_spelling))
 
         def many(block: Strings) -> Strings:
             joined = "\0".join(block)
-            if any(affixes) or other in joined or "_" in joined:  # Python reads 1_1 as 11
+            if any(self.affixes) or other in joined or "_" in joined:  # Python reads 1_1 as 11
                 raise ValueError("These are not plain numbers.")
             return joined.replace(",", ".").split("\0") if mark == "," else block
 
@@ -173,6 +190,16 @@ class Column:
         return times / HOUR if short else times
 
     def _dates(self, order: str) -> Array:
+        """Days, with or without a time. One that names a zone becomes UTC."""
+
+        def one(cell: str) -> int:
+            day, clock, zone = split_date(cell)
+            midnight = datetime.fromisoformat(f"{iso_day(day, order)}T00:00{zone or 'Z'}")
+            seconds = to_seconds(clock or "0:00")
+            if seconds > DAY:
+                raise ValueError(cell)
+            return round(1e6 * midnight.timestamp() + 1e6 * seconds)  # microseconds since 1970, as NumPy counts
+
         def many(block: Strings) -> Strings:
             lines = "\n".join(["", *block]).replace("Z", "")
             lines = re.sub(NUMERIC_DAY, lambda day: "\n" + iso_day(day[1], order), lines)
@@ -183,7 +210,7 @@ class Column:
         _, clocks, zones = zip(*map(split_date, self.written))
         if any(zones):
             self.layout.notes.append(f"The times in {self.name!r} were converted to UTC.")
-        dates = self._converted("M8[us]", lambda cell: to_microseconds(cell, order), many)
+        dates = self._converted("M8[us]", one, many)
         days = dates.astype("M8[D]")
         return dates if any(clocks) or (dates > days).any() else days
 
@@ -205,3 +232,43 @@ class Column:
             if len({day[8:] for day in day_first}) < min(len(years), 4):  # in 25/01/03, 25/01/11 the year is first
                 raise ValueError(f"{doubt} year. Write four-digit years, or pass dayfirst=True if the day comes first.")
         return ORDERS[lead < 0]
+
+
+def fill(columns: list[Column], layout: Layout, pieces: Strings) -> None:
+    """Have NumPy read all of a long text, into columns that so far hold only its two ends.
+
+    NumPy is far quicker, but raises at a row of another width. If there are only numbers, it converts them too.
+    """
+    first = layout.body[0]
+    between = layout.grid.separator
+    if list(layout.grid)[-len(layout.body) :] != layout.body:
+        raise ValueError("The table has a footer, or remarks amid its data.")
+    numeric = all(column.kind == "number" and not any(column.affixes) for column in columns)
+    swaps = []  # of old text for new
+    if numeric:
+        swaps = [(gap, "nan") for column in columns for gap in column.gaps if gap]
+        swaps += MARK_SWAPS[max(column.mark or column.usual_mark() for column in columns)]
+        if between != " ":  # then a cell may be empty. Twice, since pairs overlap
+            swaps += [(pair, "nan".join(pair)) for pair in (between * 2, between * 2, "\n" + between, between + "\n")]
+
+    def lines() -> Iterator:
+        for piece in counted(pieces, "Reading blocks of the file"):
+            piece = "\n" + piece  # so that a swap can tell the start of the first line too
+            for old, new in swaps:
+                piece = piece.replace(old, new)
+            yield from piece[1:].splitlines(True)
+
+    rows = np.loadtxt(
+        lines(),
+        float if numeric else object,
+        comments=None,
+        delimiter=between.strip(" ") or None,
+        converters=None if numeric else str.strip,
+        skiprows=first - 1,
+        quotechar='"',
+        ndmin=2,
+    )
+    if not numeric and tuple(rows[0]) != layout.grid[first]:
+        raise ValueError("NumPy splits the lines in another way.")
+    for column, cells in zip(columns, rows.T, strict=True):
+        column.cells = cells

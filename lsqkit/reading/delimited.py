@@ -8,7 +8,6 @@ from itertools import chain
 from statistics import mode
 
 import chardet
-import numpy as np
 
 from lsqkit.common import Strings, counted
 
@@ -20,7 +19,6 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 LONGEST_SAMPLE = 100_000  # characters of one line: enough to count the widest table's columns
 LONGEST_SCORED = 500  # characters of one line: enough to show its separator
 OPENING = 20_000  # characters at the top, which show a file's habits
-READING = "Reading blocks of the file"
 CLEAN_ROW_BONUS = 4  # a line of nothing but values is this much better evidence than one with some
 
 OTHER_FORMAT = r'(?i)\s*(\[?\s*\{\s*"|\{\\rtf|<\?xml|<html|<!doctype)'  # JSON, RTF, XML and HTML
@@ -41,46 +39,8 @@ TITLE = r"\s*[^\W\d]\S*( \S+)*\s*"
 SENTENCE = r"\s*(#+|%+|//) *[A-Z][a-z]+( [a-z]{2,})+\.?\s*"  # in a comment
 
 
-class Text:
-    """A text file in `pieces` of whole lines, with the `separator` that a sample of those lines shows."""
-
-    def __init__(self, content: bytes, encoding: str | None, decimal: str | None):
-        text = _decode(content, encoding)
-        if re.search(STAMP, text[:OPENING]):
-            text = re.sub(STAMP, r"\1,", text)
-        if '"' in text and "# " in text:  # a quotation mark in a comment opens no cell
-            text = re.sub(r"(?m)^# .*", lambda comment: comment[0].replace('"', "'"), text)
-        self.pieces = re.findall(PIECE, text)
-        lines = "".join(spread(self.pieces, 2)).split("\n")
-        sample = [line[:LONGEST_SAMPLE] for line in spread(lines) if not re.match(BLANK_OR_COMMENT, line)] or [""]
-        self.quoted = sample[-1].startswith('"')
-        self.separator = _find_separator(sample, decimal)
-        self.model = _model_line(sample) if self.separator == " " else []
-        height = text.count("\n")
-        check_extent(height, len(self.model) or round(1 + text.count(self.separator) / height))
-
-    def grid(self, pieces: Strings, header: int | None) -> Grid:
-        """The cells of these pieces."""
-        lines = chain.from_iterable(map(io.StringIO, counted(pieces, READING)))
-        rows = _aligned_rows(lines, self.model, header) if self.model else _split_rows(lines, self.separator)
-        return Grid(rows, self.separator, self.quoted)
-
-    def load(self, row: int, dtype: type, swaps: list) -> np.ndarray:
-        """Have NumPy read the text from this row to its end, once the swaps of old text for new are made in it."""
-
-        def lines() -> Iterator[str]:
-            for piece in counted(self.pieces, READING):
-                piece = "\n" + piece  # so that a swap can tell the start of the first line too
-                for old, new in swaps:
-                    piece = piece.replace(old, new)
-                yield from piece[1:].splitlines(True)
-
-        delimiter = self.separator.strip(" ") or None
-        return np.loadtxt(lines(), dtype, None, delimiter, skiprows=row - 1, quotechar='"', ndmin=2)
-
-
-def _decode(content: bytes, encoding: str | None) -> str:
-    """The text, with every line ended by \\n."""
+def read_pieces(content: bytes, encoding: str | None) -> Strings:
+    """The text, in pieces of whole lines. Every line is ended by \\n."""
     try:
         # Lines of plain ASCII say nothing about the encoding, and would drown the few that do.
         telling = b"" if content.isascii() else b"".join(line for line in io.BytesIO(content) if not line.isascii())
@@ -96,7 +56,26 @@ def _decode(content: bytes, encoding: str | None) -> str:
             "The file is neither text nor a workbook that holds a table. Export the data as CSV; or if it is a log, "
             "delete its NUL characters."
         )
-    return text if text.endswith("\n") else text + "\n"
+    if not text.endswith("\n"):
+        text += "\n"
+    if re.search(STAMP, text[:OPENING]):
+        text = re.sub(STAMP, r"\1,", text)
+    if '"' in text and "# " in text:  # a quotation mark in a comment opens no cell
+        text = re.sub(r"(?m)^# .*", lambda comment: comment[0].replace('"', "'"), text)
+    return re.findall(PIECE, text)
+
+
+def text_grid(pieces: Strings, chosen: Strings, header: int | None, decimal: str | None) -> Grid:
+    """The cells of the `chosen` pieces, split by the separator that a sample of all the `pieces` shows."""
+    sample = spread("".join(spread(pieces, 2)).split("\n"))
+    sample = [line[:LONGEST_SAMPLE] for line in sample if not re.match(BLANK_OR_COMMENT, line)] or [""]
+    separator = _find_separator(sample, decimal)
+    model = _model_line(sample) if separator == " " else []
+    height = sum(piece.count("\n") for piece in pieces)
+    check_extent(height, len(model) or round(1 + sum(piece.count(separator) for piece in pieces) / height))
+    lines = chain.from_iterable(map(io.StringIO, counted(chosen, "Reading blocks of the file")))
+    rows = _aligned_rows(lines, model, header) if model else _split_rows(lines, separator)
+    return Grid(rows, separator, quoted=sample[-1].startswith('"'))
 
 
 def _find_separator(lines: Strings, decimal: str | None) -> str:
@@ -150,13 +129,13 @@ def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Ite
     for number, line in enumerate(lines, 1):
         cells = line.split()
         if number != header and re.fullmatch(SENTENCE, line):
-            cells = [line]
+            cells = [line.strip()]
         elif comment := re.match(COMMENT, line.lstrip()):
             cells = _split(line.replace(comment[1], " " * len(comment[1]), 1), model) or [""]
             cells[0] = "#" + (cells[0] or "#")  # "#" alone would be a name
         elif len(cells) != len(model) or line.strip("0123456789+-.eE \t\n"):  # if not, the plain split is right
             cells = _split(line, model)
-        yield map(str.strip, cells)
+        yield cells
 
 
 def _split(line: str, model: Model) -> Strings:
@@ -168,4 +147,4 @@ def _split(line: str, model: Model) -> Strings:
         placed = ["".join(m[0] for m in found if m.start() < top.end() and top.start() < m.end()) for top in model]
         if list(filter(None, placed)) == [m[0] for m in found]:  # each has a column to itself
             cells = placed
-    return [cell.strip('"') for cell in cells]
+    return [cell.strip('" \t') for cell in cells]

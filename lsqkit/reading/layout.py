@@ -13,8 +13,6 @@ from lsqkit.text import listing
 
 from .cells import COMMENT, UNIT, VALUES, Grid, as_text, check_extent, is_value, kind, spread
 
-Kinds = tuple[str, ...]
-
 NO_DATA = "The file has no data: it is empty, or has no numbers or dates in columns of their own."
 MOST_ROWS_QUOTED = 30  # in the notes. Beyond these, skipped rows are only counted
 MOST_TOTALS = 10  # rows of totals and other statistics at the foot
@@ -49,18 +47,17 @@ SUMMARY = rf"(?i)({TOTAL})[^\w\t]*(\t|$)"
 STATISTIC = rf"(?i)({TOTAL}|min|max|minimum|maximum|sd|se|sem|variance|count|n)[^\w\t]*(\t|$)"
 
 
-def count_values(kinds: Kinds) -> int:
+def count_values(kinds: tuple) -> int:
     return sum(map(kinds.count, VALUES))
 
 
-def typical_row(grid: Grid, numbers: list[int]) -> Kinds:
+def typical_row(rows: list) -> tuple:
     """The kinds of cell in the commonest sort of row that holds values."""
-    counts: Counter[Kinds] = Counter()
-    for number in spread(numbers):
-        row = grid.rows[number]
+    counts: Counter = Counter()
+    for row in spread(rows):
         counts[tuple(map(kind, row))] += not re.match(COMMENT, str(row[0]))
 
-    def merit(kinds: Kinds) -> tuple:
+    def merit(kinds: tuple) -> tuple:
         """A setting seldom holds two values or comes twice in one form, and it opens with a word."""
         values = count_values(kinds)
         return min(values, counts[kinds], 2), counts[kinds], kinds[0] != "text", values
@@ -71,8 +68,8 @@ def typical_row(grid: Grid, numbers: list[int]) -> Kinds:
 class Row:
     """What one row can be, going by its cells in the columns where the `typical` row has values."""
 
-    def __init__(self, grid: Grid, typical: Kinds, number: int):
-        cells = list(map(as_text, grid.rows.get(number, [""])))  # row 0 stands for none
+    def __init__(self, grid: Grid, typical: tuple, number: int):
+        cells = list(map(as_text, grid.get(number, [""])))  # row 0 stands for none
         words = [cell for cell in cells if kind(cell) != "gap"]
         filled = []
         fitting = []
@@ -104,6 +101,9 @@ class Row:
         self.is_units = (2 * len(units) > self.size or indented) and not self.has_values
 
 
+Rows = list[Row]
+
+
 class Layout:
     """The numbers of the rows in the `body` of the table, its `columns`, and `notes` on the rows that are left out.
 
@@ -112,11 +112,11 @@ class Layout:
     """
 
     def __init__(self, grid: Grid, header: int | None):
-        if header and header not in grid.rows:
+        if header and header not in grid:
             raise ValueError(f"Row {header} is empty. Rows count from 1, and header=0 says that there are no names.")
-        numbers = [number for number in grid.rows if number > (header or 0)]
+        numbers = [number for number in grid if number > (header or 0)]
         self.grid = grid
-        self.typical = typical = typical_row(grid, numbers)
+        self.typical = typical = typical_row([grid[number] for number in numbers])
         self.row = row = partial(Row, grid, typical)
         examined = list(map(row, self._notable(numbers)))
         rows = [line for line in examined if not line.is_comment]
@@ -126,7 +126,7 @@ class Layout:
         self.row_labels = grid.quoted or grid.separator != "," and (top.cells[0] == "1" or typical[0] == "text")
 
         names = self._names(rows, first, examined) if header is None else row(header)
-        units = row(next(number for number in grid.rows if number > names.number))
+        units = row(next(number for number in grid if number > names.number))
         if not (names.number and units.is_units):
             units = row(0)
         if self.row_labels and len(names.cells) + 1 == len(typical) and typical[-1] != "gap":
@@ -144,9 +144,21 @@ class Layout:
         self.body = [number for number in numbers if number in span and number not in left_out]
         if len(self.body) == 1 < len(rows) and not names.number:  # a title such as "Run 3", above words
             raise ValueError(NO_DATA)
-        self.columns: list = list(zip_longest(names.cells, units.cells, typical, *self._cells(names), fillvalue=""))
 
-        skipped = sorted(set(grid.rows).difference(self.body, headings))
+        # A value beyond the last name, or a cell too few between spaces, leaves a row in doubt.
+        data = [grid[number] for number in self.body]
+        check_extent(len(data), max(map(len, data)))
+        width = max((i for i, name in enumerate(names.cells, 1) if name), default=len(typical))
+        for number, cells in zip(self.body, data):
+            if len(cells) != width and (grid.separator == " " or grid.separator and any(map(is_value, cells[width:]))):
+                advice = f" If row {names.number} does not hold the names, pass header=0." if cells is data[0] else ""
+                raise ValueError(
+                    f"Row {number} ({grid.line(number)}) has {len(cells)} cells, but the table has {width} columns. "
+                    f"Name and fill every column, and quote any decimal comma.{advice}"
+                )
+        self.columns: list = list(zip_longest(names.cells, units.cells, typical, *data, fillvalue=""))
+
+        skipped = sorted(grid.keys() - self.body - headings)
         self.missing = re.findall(MISSING, "\n".join(map(grid.line, skipped)))
         self.notes = [f"Skipped row {number}: {grid.line(number)}" for number in skipped[:MOST_ROWS_QUOTED]]
         if more := skipped[MOST_ROWS_QUOTED:]:
@@ -166,12 +178,12 @@ class Layout:
                 raise ValueError(NO_DATA)
         column = [usual in VALUES for usual in self.typical].index(True)  # where an odd row shows itself
         for number in numbers:
-            cells = self.grid.rows[number]
+            cells = self.grid[number]
             if len(cells) <= column or not ORDINARY.match(str(cells[column])):
                 notable.add(number)
         return sorted(notable)
 
-    def _block(self, rows: list[Row]) -> tuple[int, int]:
+    def _block(self, rows: Rows) -> tuple[int, int]:
         """Where the data begin, and where the footer does: at a remark, at words after a break, or at the totals."""
         places = [place for place, row in enumerate(rows) if row.is_typical]
         first = places[0]
@@ -181,7 +193,7 @@ class Layout:
         end = places[-1] + 1
         labelled = self.typical[0] not in VALUES
         for row in rows[end:]:
-            detached = row.number - 1 not in self.grid.rows and row.text and not row.is_data
+            detached = row.number - 1 not in self.grid and row.text and not row.is_data
             mistyped = row.is_names and labelled  # a word for a value, after its label
             cut_short = row.is_ragged and (row is rows[-1] or row.size < 2)
             if detached or cut_short or row.is_remark and not mistyped:
@@ -192,13 +204,15 @@ class Layout:
             while end > first + 1 and re.match(STATISTIC, rows[end - 1].text):
                 end -= 1
 
-        names, *rest = rows[end : end + 3] or [self.row(0)]
-        data = [row for row in rest if row.has_data and not row.is_ragged and not re.match(SUMMARY, row.text)]
-        if names.is_names and len(data) == 2:
-            raise ValueError(f"Another table starts at row {names.number}. Move one of the two to a file of its own.")
+        below = rows[end + 1 : end + 3]
+        data = [row for row in below if row.has_data and not row.is_ragged and not re.match(SUMMARY, row.text)]
+        if len(data) == 2 and rows[end].is_names:
+            raise ValueError(
+                f"Another table starts at row {rows[end].number}. Move one of the two to a file of its own."
+            )
         return first, end
 
-    def _names(self, rows: list[Row], first: int, examined: list[Row]) -> Row:
+    def _names(self, rows: Rows, first: int, examined: Rows) -> Row:
         """The row of names: a row of years at the top of the data, or else a row above it, or else a comment."""
         top, *below = rows[first : first + 2]
         if re.fullmatch(YEARS, top.text) and below and not re.fullmatch(YEARS, below[0].text):
@@ -213,7 +227,7 @@ class Layout:
             raise ValueError(f"Row {top.number} could be names or data. Pass header={top.number}, or else header=0.")
         return names or self.row(0)
 
-    def _names_among(self, above: list[Row]) -> Row | None:
+    def _names_among(self, above: Rows) -> Row | None:
         """The last of these rows; or the one before it, if the last holds units or has a value among its words."""
         *_, third, upper, last = [self.row(0)] * 3 + above
         credit = re.search(CREDIT, upper.text)
@@ -233,18 +247,3 @@ class Layout:
         else:  # if it is not one of several settings, it holds names, and the check of widths will say if too few
             fits = last.lacking <= self.row_labels or upper.size < 2
         return last if fits and last.is_names else None
-
-    def _cells(self, names: Row) -> list[tuple]:
-        """The rows of the body. A value beyond the last name, or a cell too few between spaces, leaves one in doubt."""
-        grid = self.grid
-        rows = [grid.rows[number] for number in self.body]
-        check_extent(len(rows), max(map(len, rows)))
-        width = max((i for i, name in enumerate(names.cells, 1) if name), default=len(self.typical))
-        for number, row in zip(self.body, rows):
-            if len(row) != width and (grid.separator == " " or grid.separator and any(map(is_value, row[width:]))):
-                advice = f" If row {names.number} does not hold the names, pass header=0." if row is rows[0] else ""
-                raise ValueError(
-                    f"Row {number} ({grid.line(number)}) has {len(row)} cells, but the table has {width} columns. "
-                    f"Name and fill every column, and quote any decimal comma.{advice}"
-                )
-        return rows

@@ -43,10 +43,7 @@ def read_sheet(file: BufferedReader, sheet: str | None) -> tuple[Grid, str]:
         raise ValueError("The file is damaged, has a password, or is no workbook. Save it as xlsx or CSV.") from None
 
     # A sheet of notes may hold values too, but only in one column or one row.
-    sizes = {
-        name: min(count_values(typical_row(grid, list(grid.rows))), len(grid.rows) - 1, 2)
-        for name, grid in grids.items()
-    }
+    sizes = {name: min(count_values(typical_row([*grid.values()])), len(grid) - 1, 2) for name, grid in grids.items()}
     largest = max(sizes.values())
     best, *rivals = (name for name in names if sizes[name] == largest)
     if rivals and largest > 0:

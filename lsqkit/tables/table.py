@@ -1,8 +1,7 @@
 """Named columns with units and notes."""
 
-import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,11 +16,11 @@ ROUNDING_NOISE = 1e-13  # neighbours that differ by less than this, relatively, 
 Shown = tuple[Rows, Strings]  # the rows of text, header first, and the notes
 
 
-def find_column(names: Iterable, wanted: Any) -> Any:
+def find_column(names: Collection, wanted: Any) -> Any:
     """Return the one name that is `wanted`, whatever its letter case, its surrounding spaces or a bracketed unit."""
-    plain = {name: str(name).strip().casefold() for name in names}
-    if wanted in plain:
+    if wanted in names:
         return wanted
+    plain = {name: str(name).strip().casefold() for name in names}
     key = str(wanted).strip().casefold()
     alike = [name for name in plain if plain[name] == key]
     alike = alike or [name for name in plain if re.sub(r"\s*[(\[（].*[)\]）]$", "", plain[name]) == key]
@@ -54,7 +53,7 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
         self.notes = notes
         for name, values in columns.items():
             owner = np.atleast_1d(np.asarray(values)).view(_Labelled).copy()
-            owner.label = (name, self.units[name])
+            owner.label = name, self.units[name]
             owner.flags.writeable = False
             dict.__setitem__(self, name, np.asarray(owner))
         self._height, *others = set(map(len, self.values())) or {0}
@@ -64,7 +63,7 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
 
     def __getitem__(self, key: Any) -> Any:
         if key is None or np.isscalar(key):
-            return super().__getitem__(key if key in self.units else find_column(self, key))
+            return super().__getitem__(find_column(self.units, key))
         mask = np.asarray(key)
         if mask.dtype != bool or mask.shape != (self._height,):
             raise ValueError(
@@ -79,7 +78,7 @@ class Table(ReadOnly):  # a dict, because pandas takes columns from no other kin
     __ne__ = object.__ne__
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Table) or list(self.units.items()) != list(other.units.items()):
+        if not isinstance(other, Table) or list(self) != list(other) or self.units != other.units:
             return False
         pairs = zip(self.values(), other.values())
         return all(np.array_equal(a, b, equal_nan=a.dtype.kind == b.dtype.kind in "fM") for a, b in pairs)
@@ -121,14 +120,14 @@ def _cells(values: Array) -> Strings:
     values = values.astype(str).astype(float)  # by way of text, so that a float32 gains no false digits
     steps = abs(np.diff(values))
     steps = steps[np.isfinite(steps) & (steps > ROUNDING_NOISE * abs(values[1:]))]
-    step = np.median(steps) if len(steps) else np.inf
+    step = np.median(steps) if steps.size else np.inf
     cells = []
     for value in values:
         digits = 4
         if float(f"{value:.10g}") == value:
             digits = 15
         elif abs(value) > 1000 * step:
-            digits = 2 + math.ceil(math.log10(abs(value) / step))
+            digits = 3 + int(np.log10(abs(value) / step))
         cells.append(number(value, digits))
     decimals = max((len(cell.partition(".")[2]) for cell in cells), default=0)
     if decimals > MOST_DECIMALS_ALIGNED or "e" in "".join(cells):
