@@ -13,8 +13,9 @@ Rows = list[Strings]  # of a table, with its header first
 
 RESOLVED = 1e-15  # the least share of a value that a float can be trusted with
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-SPELLINGS = str.maketrans(dict(zip("χΣσ√∞±…", ["chi", "sum", "sigma", "sqrt", "inf", "+/-", "..."])))
-LOOKALIKES = str.maketrans("×−–⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "x---0123456789")
+SPELLINGS = str.maketrans(
+    {"χ": "chi", "Σ": "sum", "σ": "sigma", "√": "sqrt", "∞": "inf", "±": "+/-", "…": "..."}
+) | str.maketrans("×−–⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "x---0123456789")
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -78,7 +79,7 @@ def printable(text: str) -> str:
     try:
         text.encode(encoding)
     except UnicodeError:
-        text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(SPELLINGS | LOOKALIKES)
+        text = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", text).translate(SPELLINGS)
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from statistics import mode
 
@@ -102,7 +102,7 @@ def _find_separator(lines: Strings, decimal: str | None) -> str:
     return best
 
 
-def _split_rows(lines: Iterable[str], separator: str) -> Iterator:
+def _split_rows(lines: Iterator[str], separator: str) -> Iterator:
     reader = csv.reader(chain(lines, "\n"), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
@@ -125,7 +125,7 @@ def _model_line(sample: Strings) -> Model:
     return [cells for cells in splits if len(cells) == width][-1]
 
 
-def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Iterator:
+def _aligned_rows(lines: Iterator[str], model: Model, header: int | None) -> Iterator:
     for number, line in enumerate(lines, 1):
         cells = line.split()
         if number != header and re.fullmatch(SENTENCE, line):

@@ -204,8 +204,11 @@ class Layout:
             while end > first + 1 and re.match(STATISTIC, rows[end - 1].text):
                 end -= 1
 
-        below = rows[end + 1 : end + 3]
-        data = [row for row in below if row.has_data and not row.is_ragged and not re.match(SUMMARY, row.text)]
+        data = [
+            row
+            for row in rows[end + 1 : end + 3]
+            if row.has_data and not row.is_ragged and not re.match(SUMMARY, row.text)
+        ]
         if len(data) == 2 and rows[end].is_names:
             raise ValueError(
                 f"Another table starts at row {rows[end].number}. Move one of the two to a file of its own."

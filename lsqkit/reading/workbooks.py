@@ -3,6 +3,7 @@
 import re
 import zlib
 from datetime import date, datetime, time, timedelta
+from functools import reduce
 from io import BufferedReader, BytesIO
 from itertools import chain
 from typing import Any
@@ -91,7 +92,7 @@ def _prepared(archive: ZipFile) -> BytesIO:
 
 def _prepared_xlsx(xml: bytes, styles: bytes) -> bytes:
     columns = set(re.findall(XLSX_COLUMN, xml))
-    widths = (sum(26**i * (letter - ord("@")) for i, letter in enumerate(column[::-1])) for column in columns)
+    widths = (reduce(lambda width, letter: 26 * width + letter - ord("@"), column, 0) for column in columns)
     last = re.match(XLSX_LAST_ROW, xml)
     check_extent(int(last[1]) if last else 0, max(widths, default=0))
     if b"</f>" in xml and (formula := re.search(XLSX_BARE_FORMULA, xml)):
