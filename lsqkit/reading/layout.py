@@ -116,7 +116,7 @@ class Layout:
             raise ValueError(f"Row {header} is empty. Rows count from 1, and header=0 says that there are no names.")
         numbers = [number for number in grid if number > (header or 0)]
         self.grid = grid
-        self.typical = typical = typical_row([grid[number] for number in numbers])
+        self.typical = typical = typical_row(list(map(grid.get, numbers)))
         self.row = row = partial(Row, grid, typical)
         examined = list(map(row, self._notable(numbers)))
         rows = [line for line in examined if not line.is_comment]
