@@ -3,24 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from statistics import mode
 
 import chardet
-import numpy as np
 
 from lsqkit.common import Strings, counted
 
 from .cells import COMMENT, LABEL, UNIT, Grid, check_extent, is_value, kind, spread
 
-Model = list[re.Match[str]]  # the cells of a full line of data, and their places
+Model = list[re.Match]  # the cells of a full line of data, and their places
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 LONGEST_SAMPLE = 100_000  # characters of one line: enough to count the widest table's columns
 LONGEST_SCORED = 500  # characters of one line: enough to show its separator
 OPENING = 20_000  # characters at the top, which show a file's habits
-READING = "Reading blocks of the file"
 CLEAN_ROW_BONUS = 4  # a line of nothing but values is this much better evidence than one with some
 
 OTHER_FORMAT = r'(?i)\s*(\[?\s*\{\s*"|\{\\rtf|<\?xml|<html|<!doctype)'  # JSON, RTF, XML and HTML
@@ -41,51 +39,12 @@ TITLE = r"\s*[^\W\d]\S*( \S+)*\s*"
 SENTENCE = r"\s*(#+|%+|//) *[A-Z][a-z]+( [a-z]{2,})+\.?\s*"  # in a comment
 
 
-class Text:
-    """A text file in `pieces` of whole lines, with the `separator` that a sample of those lines shows."""
-
-    def __init__(self, content: bytes, encoding: str | None, decimal: str | None):
-        text = _decode(content, encoding)
-        if re.search(STAMP, text[:OPENING]):
-            text = re.sub(STAMP, r"\1,", text)
-        if '"' in text and "# " in text:  # a quotation mark in a comment opens no cell
-            text = re.sub(r"(?m)^# .*", lambda comment: comment[0].replace('"', "'"), text)
-        self.pieces = re.findall(PIECE, text)
-        lines = "".join(spread(self.pieces, 2)).split("\n")
-        sample = [line[:LONGEST_SAMPLE] for line in spread(lines) if not re.match(BLANK_OR_COMMENT, line)] or [""]
-        self.quoted = sample[-1].startswith('"')
-        self.separator = _find_separator(sample, decimal)
-        self.model = _model_line(sample) if self.separator == " " else []
-        height = text.count("\n")
-        check_extent(height, len(self.model) or round(1 + text.count(self.separator) / height))
-
-    def grid(self, pieces: Strings, header: int | None) -> Grid:
-        """The cells of these pieces."""
-        lines = chain.from_iterable(map(io.StringIO, counted(pieces, READING)))
-        rows = _aligned_rows(lines, self.model, header) if self.model else _split_rows(lines, self.separator)
-        return Grid(rows, self.separator, self.quoted)
-
-    def load(self, row: int, dtype: type, swaps: list) -> np.ndarray:
-        """Have NumPy read the text from this row to its end, once the swaps of old text for new are made in it."""
-
-        def lines() -> Iterator[str]:
-            for piece in counted(self.pieces, READING):
-                piece = "\n" + piece  # so that a swap can tell the start of the first line too
-                for old, new in swaps:
-                    piece = piece.replace(old, new)
-                yield from piece[1:].splitlines(True)
-
-        delimiter = self.separator.strip(" ") or None
-        return np.loadtxt(lines(), dtype, None, delimiter, skiprows=row - 1, quotechar='"', ndmin=2)
-
-
-def _decode(content: bytes, encoding: str | None) -> str:
-    """The text, with every line ended by \\n."""
+def read_pieces(content: bytes, encoding: str | None) -> Strings:
+    """The text, in pieces of whole lines. Every line is ended by \\n."""
+    trimmed = content.rstrip(b"\x1a\0")  # of a logger's padding, which would pass for binary
     try:
-        # Lines of plain ASCII say nothing about the encoding, and would drown the few that do.
-        telling = b"" if content.isascii() else b"".join(line for line in io.BytesIO(content) if not line.isascii())
-        found = encoding or chardet.detect(telling, include_encodings=ENCODINGS, max_bytes=len(content) + 1)["encoding"]
-        text = io.TextIOWrapper(io.BytesIO(content), found or "ascii", "strict" if encoding else "replace").read()
+        found = encoding or chardet.detect(trimmed, include_encodings=ENCODINGS, max_bytes=len(content) + 1)["encoding"]
+        text = io.TextIOWrapper(io.BytesIO(content), found, "strict" if encoding else "replace").read()
     except TypeError:
         raise ImportError("An old chardet is loaded. Run `pip install -U chardet`, and restart the kernel.") from None
     except (UnicodeError, LookupError):
@@ -96,7 +55,26 @@ def _decode(content: bytes, encoding: str | None) -> str:
             "The file is neither text nor a workbook that holds a table. Export the data as CSV; or if it is a log, "
             "delete its NUL characters."
         )
-    return text if text.endswith("\n") else text + "\n"
+    if not text.endswith("\n"):
+        text += "\n"
+    if re.search(STAMP, text[:OPENING]):
+        text = re.sub(STAMP, r"\1,", text)
+    if '"' in text and "# " in text:  # a quotation mark in a comment opens no cell
+        text = re.sub(r"(?m)^# .*", lambda comment: comment[0].replace('"', "'"), text)
+    return re.findall(PIECE, text)
+
+
+def text_grid(pieces: Strings, chosen: Strings, header: int | None, decimal: str | None) -> Grid:
+    """The cells of the `chosen` pieces, split by the separator that a sample of all the `pieces` shows."""
+    sample = spread("".join(spread(pieces, 2)).split("\n"))
+    sample = [line[:LONGEST_SAMPLE] for line in sample if not re.match(BLANK_OR_COMMENT, line)] or [""]
+    separator = _find_separator(sample, decimal)
+    model = _model_line(sample) if separator == " " else []
+    height = sum(piece.count("\n") for piece in pieces)
+    check_extent(height, len(model) or round(1 + sum(piece.count(separator) for piece in pieces) / height))
+    lines = chain.from_iterable(map(io.StringIO, counted(chosen, "Reading blocks of the file")))
+    rows = _aligned_rows(lines, model, header) if model else _split_rows(lines, separator)
+    return Grid(rows, separator, quoted=sample[-1].startswith('"'))
 
 
 def _find_separator(lines: Strings, decimal: str | None) -> str:
@@ -123,7 +101,7 @@ def _find_separator(lines: Strings, decimal: str | None) -> str:
     return best
 
 
-def _split_rows(lines: Iterable[str], separator: str) -> Iterator[Iterable]:
+def _split_rows(lines: Iterator[str], separator: str) -> Iterator:
     reader = csv.reader(chain(lines, "\n"), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
@@ -146,17 +124,17 @@ def _model_line(sample: Strings) -> Model:
     return [cells for cells in splits if len(cells) == width][-1]
 
 
-def _aligned_rows(lines: Iterable[str], model: Model, header: int | None) -> Iterator[Iterable]:
+def _aligned_rows(lines: Iterator[str], model: Model, header: int | None) -> Iterator:
     for number, line in enumerate(lines, 1):
         cells = line.split()
         if number != header and re.fullmatch(SENTENCE, line):
-            cells = [line]
+            cells = [line.strip()]
         elif comment := re.match(COMMENT, line.lstrip()):
             cells = _split(line.replace(comment[1], " " * len(comment[1]), 1), model) or [""]
             cells[0] = "#" + (cells[0] or "#")  # "#" alone would be a name
         elif len(cells) != len(model) or line.strip("0123456789+-.eE \t\n"):  # if not, the plain split is right
             cells = _split(line, model)
-        yield map(str.strip, cells)
+        yield cells
 
 
 def _split(line: str, model: Model) -> Strings:
@@ -168,4 +146,4 @@ def _split(line: str, model: Model) -> Strings:
         placed = ["".join(m[0] for m in found if m.start() < top.end() and top.start() < m.end()) for top in model]
         if list(filter(None, placed)) == [m[0] for m in found]:  # each has a column to itself
             cells = placed
-    return [cell.strip('"') for cell in cells]
+    return [cell.strip('" \t') for cell in cells]
