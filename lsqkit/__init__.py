@@ -6,7 +6,6 @@
 0.1831
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import models
@@ -22,23 +21,39 @@ if TYPE_CHECKING:
     from .showing.sliders import explore
     from .tables.datasets import dataset
 
-__all__ = ["Fit", "FitError", "FitWarning", "Table", "compare", "dataset", "fit", "ladder", "models", "solve"]
-__all__ += ["f_test", "exercise", "explore", "read"]
+__all__ = [
+    "Fit",
+    "FitError",
+    "FitWarning",
+    "Table",
+    "compare",
+    "dataset",
+    "exercise",
+    "explore",
+    "f_test",
+    "fit",
+    "ladder",
+    "models",
+    "read",
+    "solve",
+]
 
 _LOADED_ON_USE = {
-    "dataset": "tables.datasets",
-    "exercise": "exercises",
-    "explore": "showing.sliders",
-    "read": "reading.read",
+    "dataset": "lsqkit.tables.datasets:dataset",
+    "demos": "lsqkit.demos:",
+    "exercise": "lsqkit.exercises:exercise",
+    "explore": "lsqkit.showing.sliders:explore",
+    "homework": "lsqkit.homework:",
+    "read": "lsqkit.reading.read:read",
 }
 
 
 def __getattr__(name: str) -> Any:
     """Load the heavier parts when they are first used, so that `import lsqkit` costs little more than NumPy."""
-    if name in ("demos", "homework"):
-        return import_module(f"lsqkit.{name}")
     if name in _LOADED_ON_USE:
-        return getattr(import_module(f"lsqkit.{_LOADED_ON_USE[name]}"), name)
+        from pkgutil import resolve_name
+
+        return resolve_name(_LOADED_ON_USE[name])
     raise AttributeError(f"module 'lsqkit' has no attribute {name!r}")
 
 

@@ -1,12 +1,11 @@
 """The `lsqkit` command. The settings that `lsqkit start` gives to JupyterLab are in the folder `jupyter`."""
 
-import argparse
 import os
 import sys
+from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from platformdirs import user_state_path
@@ -19,7 +18,7 @@ KIT = Path(__file__).parent
 SNAP_BROWSERS = ["/snap/bin/firefox", "/snap/bin/chromium"]  # a Snap may not read a hidden folder
 
 
-def keep_pictures(model: dict, **_: Any) -> None:
+def keep_pictures(model: dict, **_: object) -> None:
     """Jupyter calls this before it saves. Sliders die with their kernel, so a demo is saved as its picture alone."""
     if model["type"] == "notebook":
         for cell in model["content"]["cells"]:
@@ -28,7 +27,7 @@ def keep_pictures(model: dict, **_: Any) -> None:
                     output["data"].pop("application/vnd.jupyter.widget-view+json", None)
 
 
-def open_lab(folder: Path, lesson: str, options: argparse.Namespace) -> None:
+def open_lab(folder: Path, options: Namespace) -> None:
     """Run JupyterLab in this very process, so that Ctrl-C goes straight to it on every system."""
     from jupyterlab.labapp import LabApp
 
@@ -38,6 +37,7 @@ def open_lab(folder: Path, lesson: str, options: argparse.Namespace) -> None:
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
     if any(map(os.path.exists, SNAP_BROWSERS)):  # Jupyter sends the browser to a file, which is usually hidden
         os.environ.setdefault("JUPYTER_RUNTIME_DIR", str(Path.home() / "jupyter-runtime"))
+    lesson = progress.where_left_off(folder)
     arguments = [
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.default_url=/lab/tree/{quote(lesson)}",
@@ -56,12 +56,12 @@ def open_lab(folder: Path, lesson: str, options: argparse.Namespace) -> None:
     server.start()
 
 
-def start(options: argparse.Namespace) -> int:
+def start(options: Namespace) -> int:
     memory = user_state_path("lsqkit") / "last_folder"
-    known = [Path("my-course"), Path("../my-course")]  # the second is for someone who is inside it
+    known = ["my-course", "../my-course"]  # the second is for someone who is inside it
     with suppress(OSError):
-        known.insert(1, Path(os.fsdecode(memory.read_bytes())))
-    folder = (options.folder or next(filter(Path.is_dir, known), known[0])).expanduser().resolve()
+        known.insert(1, os.fsdecode(memory.read_bytes()))
+    folder = Path(options.folder or next(filter(os.path.isdir, known), known[0])).expanduser().resolve()
     try:
         copy_course(folder)
     except OSError as error:
@@ -70,12 +70,12 @@ def start(options: argparse.Namespace) -> int:
         write_whole(memory, bytes(folder))
     print(f"Your course is in {folder}.\n{progress.report(folder)}")
     if not options.copy_only:
-        open_lab(folder, progress.where_left_off(folder), options)
+        open_lab(folder, options)
     return 0
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="lsqkit", description="A course on least squares and model selection.")
+    parser = ArgumentParser(prog="lsqkit", description="A course on least squares and model selection.")
     commands = parser.add_subparsers(required=True, dest="command")
     command = commands.add_parser("start", help="copy the lessons to a folder, and open them in JupyterLab")
     command.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="default: my-course, or the last one used")

@@ -7,7 +7,7 @@ from linecache import getline
 from numbers import Integral
 from time import process_time
 from traceback import walk_stack, walk_tb
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,7 @@ quietly = np.errstate(all="ignore")
 class FitError(ValueError):
     """The data cannot be fitted as asked. The message says why, and what to do."""
 
-    def _render_traceback_(self) -> list[str]:
+    def _render_traceback_(self) -> Strings:
         """What a notebook shows: the message first, and then only the user's own lines."""
         lines = [f"FitError: {self}"]
         for frame, number in walk_tb(self.__traceback__):
@@ -44,7 +44,7 @@ class FitWarning(UserWarning):
 class ReadOnly(dict):
     """A dict that cannot be changed. Its copies are plain."""
 
-    def _refuse(self, *args: Any, **options: Any) -> NoReturn:
+    def _refuse(self, *args: Any, **options: Any) -> Any:
         raise TypeError("This cannot be changed. Copy it with dict(...), or as in Table({**table, 'new': values}).")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse

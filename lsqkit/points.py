@@ -1,7 +1,7 @@
 """`Points`: the user's data once they have been checked, as arrays of floats. `check_points` makes them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from .text import listing
 from .variables import Variable, levels_of, listed, unit_of, zone_of
 
 LARGEST = 1e140  # and its reciprocal the smallest, so that sums of squares still fit in a float
-PREFIX = "^[pnµμumckMG](?=.)"  # of an SI unit
+RESCALED = r"[pnµμumckMG]?(.+)\n[pnµμumckMG]?\1"  # two units, one to a line, that differ only by their SI prefixes
 Column = tuple[Any, Variable]
 
 
@@ -95,12 +95,13 @@ class Points(NamedTuple):
         """Several predictors as a user's function sees them: groups as text, and dates as days."""
         return {v.name: v.to_user(column) if v.levels else column for v, column in zip(self.predictors, x.T)}
 
-    def locate(self, x: Any) -> tuple[Array, tuple]:
+    def locate(self, x: Any) -> tuple:
         """New x in the form of `self.x`, and the shape that the answers should have."""
         if not self.several:
             values = self.predictor.from_user(x)
             return values.ravel(), values.shape
-        x = dict(x) if hasattr(x, "iloc") else x  # one row of a DataFrame serves too
+        if hasattr(x, "iloc"):  # one row of a DataFrame serves too
+            x = dict(x)
         if not _names(x):
             raise FitError(f"This fit has several predictors. Give a dict or a table with the columns {self.x_name}.")
         columns = [predictor.from_user(_column(predictor.name, "x", x)[0]) for predictor in self.predictors]
@@ -140,17 +141,18 @@ def check_points(
     if terms and any(column[0] == y[0] and (column == y).all() for column in table[:k]):  # the first test is quick
         raise FitError(f"{response.name} is among its own predictors. Leave it out of x.")
     by_role = dict(zip(noise, bars))
+    if weights is not None:
+        by_role["sigma"] = by_role.pop("weights") ** -0.5
     return Points(
         x=table[:k].T if terms else table[0],
         y=y,
-        sigma=by_role.get("sigma") if weights is None else by_role["weights"] ** -0.5,
         predictors=variables[:k],
         response=response,
-        sigma_x=by_role.get("sigma_x"),
         relative=weights is not None,
         single_sigma="sigma" in noise and not np.ndim(given[k + 1]),
         numbers=numbers,
         note=note,
+        **by_role,
     )
 
 
@@ -158,9 +160,9 @@ def terms_of(x: Any, data: Any) -> list[list]:
     """With several predictors, the columns that are multiplied in each term. With one predictor, nothing."""
     if len(_names(x)) > 1:
         return [[name] for name in _names(x)]
-    if not (data is not None and isinstance(x, list | tuple) and all(isinstance(term, str) for term in x)):
-        return []
-    return [[term] if term in _names(data) else [name.strip() for name in term.split(":")] for term in x]
+    if data is not None and isinstance(x, list | tuple) and all(isinstance(term, str) for term in x):
+        return [[term] if term in _names(data) else re.split(r"\s*:\s*", term.strip()) for term in x]
+    return []
 
 
 def _names(data: Any) -> list:
@@ -178,7 +180,8 @@ def _predictor(name: str, data: Any) -> Column:
 def _column(values: Any, role: str, data: Any) -> Column:
     """Look up a column if it is given by name or as a table of one, and find what it is called and its unit."""
     if len(_names(values)) == 1:
-        return _column(str(*_names(values)), role, values)
+        data = values
+        values = str(*_names(data))
     name = getattr(values, "name", None)
     if isinstance(values, str) or (role in ("x", "y") and isinstance(values, int) and _names(data)):
         if not _names(data):
@@ -211,12 +214,12 @@ def _noise_values(role: str, values: Any, variable: Variable, measured: Variable
     if role != "weights":
         ours = variable.any_unit
         theirs = measured.any_unit
-        rescaled = ours == "%" or {ours, re.sub(PREFIX, "", ours)} & {theirs, re.sub(PREFIX, "", theirs)}
+        rescaled = ours == "%" or re.fullmatch(RESCALED, f"{ours}\n{theirs}")
         if rescaled and theirs not in (ours, "") and not unit_of(values):
             raise FitError(f"{role} is in {ours}, but {measured.label} is not. Convert the error bars to its unit.")
         variable = variable._replace(unit=measured.unit)
     array = variable.encode(flat(values, variable, role != "weights"))
-    if np.ndim(values) == 0:
+    if not np.ndim(values):
         return check_positive(array, role).repeat(n)
     check_positive(np.nan_to_num(array, nan=1), role)
     return array
@@ -231,7 +234,7 @@ def check_positive(values: Array, role: str) -> Array:
     return values
 
 
-def check_indexes(columns: Sequence[Any]) -> None:
+def check_indexes(columns: Iterable) -> None:
     indexes = [values.index for values in columns if hasattr(values, "iloc")]
     if not all(indexes[0].equals(index) for index in indexes):
         raise FitError("The pandas columns have different indexes, so rows may not match. Take them from one table.")
@@ -251,20 +254,20 @@ def gaps(values: Array, name: str) -> Array | None:
     return missing if missing.any() else None
 
 
-def _complete_points(variables: Sequence[Variable], arrays: list[Array], n: int) -> tuple[Any, str]:
+def _complete_points(variables: tuple, arrays: list, n: int) -> tuple:
     """If some of the n points have a missing value: the numbers of the others, and a note that names those left out."""
-    masks = []
+    missing: Any = False  # or a mask, once a column has gaps
     for variable, array in zip(variables, arrays):
         if len(array) != n:
-            counts = f"{variables[0].name} has {n} values but {variable.name} has {len(array)}"
-            raise FitError(f"{counts}. Their lengths must be equal.")
+            raise FitError(
+                f"{variables[0].name} has {n} values but {variable.name} has {len(array)}. Their lengths must be equal."
+            )
         if not n:
             raise FitError("There are no points to fit: the data are empty.")
         if (mask := gaps(array, variable.name)) is not None:
-            masks.append(mask)
-    if not masks:
+            missing |= mask
+    if missing is False:
         return None, ""
-    missing = np.any(masks, axis=0)
     if missing.all():
         raise FitError("There are no points to fit: every one has a missing value.")
     left_out = np.flatnonzero(missing) + 1

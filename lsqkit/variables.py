@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import text
-from .common import Array, FitError, Names
+from .common import Array, FitError, Names, quietly
 
 DAY = np.timedelta64(1, "D")
 SECOND = np.timedelta64(1, "s")
@@ -41,8 +41,7 @@ class Variable(NamedTuple):
     @property
     def any_unit(self) -> str:
         """The unit, even if it is part of the name, as in "Extension (cm)"."""
-        bracket = re.search(r"(?: \(| ?\[| ?（)([^(\[（]+)[)\]）]$", self.name)
-        return self.unit or (bracket[1] if bracket else "")
+        return self.unit or "".join(re.findall(r"(?: \(| ?\[| ?（)([^(\[（]+)[)\]）]$", self.name))
 
     def from_user(self, values: Any) -> Array:
         """New values as floats, keeping their shape."""
@@ -55,7 +54,7 @@ class Variable(NamedTuple):
         """
         values = listed(values)
         if self.levels:
-            return _words(values)
+            return np.vectorize(_word, "U")(np.asarray(values, object))
         if unit_of(values):
             values = self._in_unit(values, difference)
         try:
@@ -75,7 +74,11 @@ class Variable(NamedTuple):
         if kind in "biuf":
             array = array.astype(float, copy=False)
         elif kind == "M":
-            array = _in_coarsest_ticks(array)
+            for tick in ("ms", "us"):  # the coarsest that loses nothing, since finer ticks cover fewer centuries
+                coarse = array.astype(f"M8[{tick}]")
+                if not (array > coarse).any():
+                    array = coarse
+                    break
         elif array.dtype in ("m8[Y]", "m8[M]"):
             raise FitError(f"{self.name} counts months or years, which vary in length. Give numbers: .astype(int).")
         elif kind == "m":
@@ -142,6 +145,7 @@ class Variable(NamedTuple):
             raise FitError(f"{self.name} {WANTS_NUMBERS if self.origin is None else WANTS_DATES}")
         return array if self.origin is None else (array - self.origin) / DAY
 
+    @quietly
     def to_user(self, values: Array) -> Any:
         """Undo `from_user`."""
         if self.levels:
@@ -149,11 +153,10 @@ class Variable(NamedTuple):
         if self.origin is None:
             return values
         tick = np.ones((), (self.origin - self.origin).dtype)
-        ticks = np.where(np.isfinite(values), np.round(values * (DAY / tick)), np.nan)
-        moments = self.origin + ticks.astype(tick.dtype)
+        moments = self.origin + np.round(values * (DAY / tick)) * tick  # NaT where a value is not finite
         if self.zone is None:
             return moments
-        seconds = np.where(np.isnat(moments), 0, moments.astype("M8[s]").astype(int))
+        seconds = np.nan_to_num((moments - np.datetime64("1970-01-01")) / SECOND)
         offsets = [datetime.fromtimestamp(second, self.zone).utcoffset() for second in seconds.flat]
         return moments + np.array(offsets, "m8[s]").reshape(seconds.shape)
 
@@ -191,34 +194,21 @@ def levels_of(values: Any) -> Names:
     """The groups in a pandas categorical, in its own order, or in a column of text, sorted. Numbers have none."""
     dtype: Any = getattr(values, "dtype", None)
     if str(dtype) == "category":
-        return tuple(dict.fromkeys(_words(dtype.categories).tolist()))  # "a" and "a " are one
+        return tuple(dict.fromkeys(map(_word, dtype.categories)))  # "a" and "a " are one
     if unit_of(values):
         return ()
     array = np.asarray(values, None if dtype else object)
     if array.dtype.kind in "OUT" and {isinstance(item, str) for item in array.flat if str(item) not in GAPS} == {True}:
-        return tuple(sorted({item.strip() for item in array.flat if isinstance(item, str)}))
+        return tuple(sorted(set(map(_word, array.flat))))  # `with_values` drops the "" of a gap
     return ()
 
 
-def _words(values: Any) -> Array:
-    """Groups as text, with "" for gaps. 5.0 is the group 5, since pandas turns whole numbers into floats at will."""
-
-    def word(item: Any) -> str:
-        if isinstance(item, str):  # even "None" may be a level
-            return item.strip()
-        if str(item) in GAPS:
-            return ""
-        if isinstance(item, float | np.floating):
-            return f"{item:z.0f}" if item.is_integer() else f"{item:.15g}"
-        return str(item)
-
-    return np.vectorize(word, "U")(np.asarray(values, object))
-
-
-def _in_coarsest_ticks(moments: Array) -> Array:
-    """Milliseconds if they lose nothing, since finer ticks cover fewer centuries."""
-    for tick in ("ms", "us"):
-        coarse = moments.astype(f"M8[{tick}]")
-        if not (moments > coarse).any():
-            return coarse
-    return moments
+def _word(item: Any) -> str:
+    """A group as text, or "" for a gap. 5.0 is the group 5, since pandas turns whole numbers into floats at will."""
+    if isinstance(item, str):  # even "None" may be a level
+        return item.strip()
+    if str(item) in GAPS:
+        return ""
+    if isinstance(item, float | np.floating):
+        return f"{item:z.0f}" if item.is_integer() else f"{item:.15g}"
+    return str(item)

@@ -4,6 +4,7 @@ import ipywidgets as widgets
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 
 import lsqkit as lk
@@ -32,7 +33,8 @@ def test_a_slider_redraws_before_it_returns_and_reset_undoes_it():
 def test_the_picture_is_sharp_and_there_is_a_still_for_readers():
     demo = lk.explore(lambda left, right, a: None, a=(0.0, 1))
     assert Image.open(io.BytesIO(demo.image.value)).size == (1800, 720) and demo.image.layout.width == "900px"
-    assert set(demo._repr_mimebundle_()[0]) == {"application/vnd.jupyter.widget-view+json", "image/png", "text/plain"}
+    faces, _ = DisplayFormatter().format(demo)
+    assert set(faces) == {"application/vnd.jupyter.widget-view+json", "image/png", "text/plain"}
 
 
 def test_showing_the_still_does_not_disturb_the_live_picture():

@@ -6,7 +6,7 @@ whose position is nearest to the pointer. So a page with no kernel can drag too,
 
 from functools import cached_property
 from inspect import signature
-from itertools import product, starmap
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ class Handle:
 
     def places(self, settings: list) -> Array:
         """The handle's position in the data's units, indexed by setting, spot and axis."""
-        places = list(starmap(self.where, settings))
+        places = [self.where(*setting) for setting in settings]
         return np.array(places, float).reshape(len(settings), 2, -1).mT
 
     def now(self) -> Array:
@@ -53,7 +53,7 @@ class Handle:
         return self.places([[slider.value for slider in self.sliders]])[0]
 
     @cached_property
-    def table(self) -> tuple[list, Array]:
+    def table(self) -> tuple:
         """The settings of its sliders, and its spots at each."""
         most = int(MOST_SETTINGS ** (1 / len(self.sliders)))
         settings = list(product(*(stops(slider, most) for slider in self.sliders)))
@@ -61,18 +61,19 @@ class Handle:
 
     def grab(self, spot: int) -> None:
         """Start a drag by one spot. Many settings put that spot of a line under the pointer: prefer the least move."""
-        places = self.table[1]
+        self._settings, places = self.table
         to_pixels = self.ax.transData.transform
         pixels = to_pixels(places.reshape(-1, 2)).reshape(places.shape)
-        self._held = pixels[:, spot].copy()
+        self._held = pixels[:, spot]
         moves = pixels - to_pixels(self.now())
         moves[:, spot] = 0
-        self._penalty = STAY * (moves**2).sum(axis=(1, 2)) / places.shape[1]
+        self._penalty = STAY * np.vecdot(moves, moves).mean(axis=1)
 
     def nearest(self, pixel: Array) -> dict:
         """The setting that brings the grabbed spot nearest to a pixel."""
-        cost = ((self._held - pixel) ** 2).sum(axis=1) + self._penalty
-        return dict(zip(self.names, self.table[0][np.nanargmin(cost)]))
+        misses = self._held - pixel
+        cost = np.vecdot(misses, misses) + self._penalty
+        return dict(zip(self.names, self._settings[np.nanargmin(cost)]))
 
 
 def shares(ax: Axes, places: Array) -> list:

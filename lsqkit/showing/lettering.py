@@ -8,7 +8,6 @@ from unicodedata import east_asian_width
 
 from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
-from matplotlib.ft2font import FT2Font
 
 
 def as_written(label: str) -> dict:
@@ -18,7 +17,7 @@ def as_written(label: str) -> dict:
     return {"parse_math": False, "usetex": False, "family": [*rcParams["font.family"], *extra]}
 
 
-def _lacks(font: FT2Font, characters: str) -> str:
+def _lacks(font: Any, characters: str) -> str:
     """Those of the characters that the font cannot draw."""
     return "".join(c for c in characters if c.isprintable() and not font.get_char_index(ord(c)))
 
@@ -30,7 +29,7 @@ def _fonts_for(missing: str) -> list[str]:
     paths = findSystemFonts() if missing else []
     for path in sorted(paths, key=lambda path: ("Sans" not in path, "Regular" not in path, path)):
         with suppress(RuntimeError, OSError):  # a font that Matplotlib cannot read
-            font = FT2Font(path)
+            font = get_font(path)
             if (left := _lacks(font, missing)) != missing:
                 fontManager.addfont(path)
                 names.append(font.family_name)

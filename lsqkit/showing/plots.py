@@ -10,18 +10,21 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from lsqkit.common import Array, FitError, largest, quietly
-from lsqkit.fitting import intervals
-from lsqkit.fitting.calibration import grid_over
+from lsqkit.common import Array, FitError, largest, predictors_in, quietly
+from lsqkit.fitting import calibration, intervals
 from lsqkit.fitting.result import Fit
 from lsqkit.points import Points
 from lsqkit.text import for_plot
 
 from .lettering import as_written, label_axis, wrapped
 
-BLUE, ORANGE, GREEN, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#777777"
-# For each fit in one axes: the colours of its points and of its curve, and its marker.
-LOOKS = [(BLUE, ORANGE, "o"), (GREEN, GREEN, "s"), (PINK, PINK, "^"), (GREY, GREY, "D"), ("#E69F00", "#E69F00", "v")]
+BLUE = "#0072B2"
+ORANGE = "#D55E00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+GREY = "#777777"
+COLOURS = [BLUE, GREEN, PINK, GREY, "#E69F00"]  # of the points of each fit in one axes
+MARKERS = "os^Dv"
 CURVE = "lsqkit-curve"  # marks a fitted curve, so that the next one can differ
 FEW = 100  # points, beyond which markers are small and lie behind the curve
 FAR = 100  # times the largest y: where an infinite edge is drawn, so that it runs off the picture
@@ -47,12 +50,10 @@ def plot_fit(fit: Fit, ax: Axes | None) -> Figure:
     grid = figure.add_gridspec(1 + rows, columns, height_ratios=[5] + [2] * rows)
     top = figure.add_subplot(grid[0, :])
     _draw_fit(fit, top)
-    if points.several:
-        for j, predictor in enumerate(points.predictors):
-            against = points._replace(x=points.x[:, j], predictors=(predictor,))
-            _draw_residuals(fit, figure.add_subplot(grid[columns + j]), against)
-    else:
-        _draw_residuals(fit, figure.add_subplot(grid[1], sharex=top), points)
+    for j, predictor in enumerate(points.predictors):
+        below = figure.add_subplot(grid[columns + j], sharex=None if points.several else top)
+        _draw_residuals(fit, below, points._replace(x=predictors_in(points.x)[j], predictors=(predictor,)))
+    if not points.several:
         top.label_outer()
     if fit.params:  # the swings of a curve through every point are what its plot is for
         _keep_data_in_view(top, [fit])
@@ -69,8 +70,7 @@ def plot_comparison(fits: list[Fit]) -> Figure:
     rows, columns = _rows_and_columns(len(fits))
     figure = plt.figure(figsize=(1.5 + 2.4 * max(columns, 2), 4.2 * rows), layout="constrained")
     grid = figure.add_gridspec(2 * rows, columns, height_ratios=(3, 2) * rows)
-    top: Any = None  # each panel takes its scales from the one before
-    below = None
+    top = below = None  # each panel takes its scales from the one before
     for i, fit in enumerate(fits):
         row, column = divmod(i, columns)
         top = figure.add_subplot(grid[2 * row, column], sharex=top, sharey=top)
@@ -98,12 +98,13 @@ def _shown_once(figure: Any) -> Figure:
 def _draw_fit(fit: Fit, ax: Axes) -> Points:
     """Draw the data with the curve; or, with several predictors, against the fitted values. Return what was drawn."""
     points = fit.points
-    point_colour, colour, marker = LOOKS[sum(line.get_gid() == CURVE for line in ax.lines) % len(LOOKS)]
+    turn = sum(line.get_gid() == CURVE for line in ax.lines) % len(COLOURS)
+    colour = COLOURS[turn] if turn else ORANGE  # a later curve matches its points
     if points.several:
         fitted = points.response._replace(name=f"fitted {points.response.name}")
         points = points._replace(x=fit.evaluate(points.x), predictors=(fitted,))
-    _draw_panel(ax, points, points.y, points.response.label, label="data", color=point_colour, marker=marker)
-    grid = grid_over(points, points.x, 600)
+    _draw_panel(ax, points, points.response.label, label="data", color=COLOURS[turn], marker=MARKERS[turn])
+    grid = calibration.grid_over(points, points.x, 600)
     if fit.points.several:
         ax.plot(grid, grid, color=colour, gid=CURVE, label="observed = fitted")
         return points
@@ -124,7 +125,7 @@ def _draw_residuals(fit: Fit, ax: Any, points: Points) -> None:
     """Draw the residuals against the x of these points. The first panel of a row shows the scale for them all."""
     ax.axhline(0, color=ORANGE, linewidth=1)
     residuals = 0 * points.y if fit.is_exact() else fit.residuals
-    _draw_panel(ax, points, residuals, f"residual\n({points.y_unit})" if points.y_unit else "residual")
+    _draw_panel(ax, points, f"residual\n({points.y_unit})" if points.y_unit else "residual", y=residuals)
     ax.margins(y=0.2)
     ax.yaxis.set_visible(ax.get_subplotspec().is_first_col())
 
@@ -132,7 +133,8 @@ def _draw_residuals(fit: Fit, ax: Any, points: Points) -> None:
 def draw_points(ax: Axes, points: Points, y: Array | None = None, **style: Any) -> None:
     """Draw the data, or other values at their x, with error bars if there are any."""
     x = points.x
-    y = points.y if y is None else y
+    if y is None:
+        y = points.y
     crowded = len(x) > CROWDED
     if crowded:  # keep one point in each spot
         column, row = ((v - v.min()) // (np.ptp(v) / SPOTS or 1) for v in (x, y))
@@ -147,10 +149,10 @@ def draw_points(ax: Axes, points: Points, y: Array | None = None, **style: Any) 
         ax.errorbar(x, y, points.sigma, points.sigma_x, "none", color=style["color"], linewidth=1, zorder=depth)
 
 
-def _draw_panel(ax: Axes, points: Points, y: Array, y_label: str, **style: Any) -> None:
-    """Draw y against the x of the points, with labels that fit the panel. Show dates as dates, and groups by name."""
-    draw_points(ax, points, y, **style)
-    across, up = np.maximum(np.array(ax.bbox.size) / ax.figure.dpi * LETTERS, SHORTEST_LINE)
+def _draw_panel(ax: Any, points: Points, y_label: str, **options: Any) -> None:
+    """Draw the points as `draw_points` does, with labels that fit the panel. Show dates and groups as such."""
+    draw_points(ax, points, **options)
+    across, up = np.maximum(ax.bbox.size / ax.figure.dpi * LETTERS, SHORTEST_LINE)
     predictor = points.predictor
     x_label = predictor.label
     names = "".join(predictor.levels)
@@ -171,11 +173,11 @@ def _draw_panel(ax: Axes, points: Points, y: Array, y_label: str, **style: Any) 
     label_axis(ax.yaxis, y_label, up)
 
 
-def _keep_data_in_view(ax: Axes, fits: list[Fit]) -> None:
+def _keep_data_in_view(ax: Any, fits: list[Fit]) -> None:
     """Let a pole or a wild swing run off the picture, where it would otherwise squash the data flat."""
-    points = fits[0].points
-    height = np.ptp(points.y)
+    y = fits[0].points.y
+    height = np.ptp(y)
     miss = max(np.median(np.nan_to_num(abs(fit.residuals))) for fit in fits)
     reach = height / 3 + 3 * miss
     if height and np.ptp(ax.get_ylim()) > SQUASHED * (height + 2 * reach):
-        ax.set_ylim(points.y.min() - reach, points.y.max() + reach)
+        ax.set_ylim(y.min() - reach, y.max() + reach)

@@ -1,6 +1,5 @@
 """`explore`: sliders over a drawing function."""
 
-from base64 import b64encode
 from inspect import signature
 from math import floor, inf, log10
 from numbers import Integral, Real
@@ -130,16 +129,12 @@ class Demo:
         elif action == "move":
             self.set(self.handles[handle].nearest(self.stage.figure.transFigure.transform((x, y))))
 
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict, dict]:
-        """One output with three faces; each viewer shows the richest that it can."""
+    def _repr_mimebundle_(self, **_: Any) -> tuple:
+        """One output with two faces, to which IPython adds the `repr`. Each viewer shows the richest that it can."""
         settings = [f"{s.description} = {getattr(s, 'label', None) or _value(s)}" for s in self.sliders.values()]
         picture = self.stage.still(f"{self.score}\nSliders: {', '.join(settings)}".strip())
         view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
-        faces = {
-            "application/vnd.jupyter.widget-view+json": view,
-            "image/png": b64encode(picture).decode(),
-            "text/plain": repr(self),
-        }
+        faces = {"application/vnd.jupyter.widget-view+json": view, "image/png": picture}
         return faces, {"image/png": {"width": self.stage.width, "alt": self.alt}}
 
     def __repr__(self) -> str:
@@ -162,8 +157,7 @@ def _control(name: str, spec: Any) -> Any:
         return kind(options=spec)
     if not (isinstance(spec, tuple) and 2 <= len(spec) <= 4 and all(isinstance(value, Real) for value in spec)):
         raise TypeError(f"Give {name} as (low, high), (low, high, step), a list of choices or a bool, not {spec!r}.")
-    low, high = spec[:2]
-    step, start = (*spec, None, None)[2:4]
+    low, high, step, start, *_ = *spec, None, None
     span = high - low
     whole = isinstance(sum(spec), Integral)
     if not 0 < span < inf or not (step is None or step > 0):

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
-from matplotlib import rc_context, rc_params_from_file
-from matplotlib.artist import Artist, getp
+from matplotlib import style
+from matplotlib.artist import Artist, getp, setp
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -15,7 +14,6 @@ from .lettering import wrapped
 
 Drawing = Callable
 
-STYLE = rc_params_from_file(Path(__file__).parents[1] / "lesson.mplstyle", use_default_template=False)
 VIEW = ("xlim", "ylim", "xscale", "yscale", "xlabel", "ylabel", "title")  # the background serves until one changes
 DENSITY = 2  # pixels of the picture for each pixel of the page
 
@@ -27,7 +25,7 @@ class Stage:
     those who cannot see it.
     """
 
-    @rc_context(STYLE)
+    @style.context("lsqkit.lesson")
     def __init__(self, panels: int, backdrop: Drawing | None, first: Drawing):
         self.width = 750 if panels == 1 else 900  # pixels of the page
         self.figure = Figure((self.width / 100, 3.6), 100 * DENSITY)
@@ -35,9 +33,8 @@ class Stage:
         self.axes = self.figure.subplots(1, panels, squeeze=False)[0]
         if backdrop:
             backdrop(*self.axes)
-        self.fixed = {artist for ax in self.axes for artist in ax.get_children()}
-        for ax in self.axes:
-            ax.set_prop_cycle(None)
+        self.fixed = set(self.figure.findobj())
+        setp(self.axes, prop_cycle=None)
         first(*self.axes)
         self.extents = {ax: ax.dataLim.frozen() for ax in self.axes}  # axes that scale themselves never shrink below it
 
@@ -49,7 +46,7 @@ class Stage:
         self.alt = f"A plot of {', beside one of '.join(plots)}{showing}.".replace("\n", " ")
         self._render_background()
 
-    def moving(self) -> list[Artist]:
+    def moving(self) -> Any:
         """What the last frame added to the backdrop, from the back to the front."""
         # `ax.clear` makes new titles and a new ground. Those belong to the background, and cannot be removed.
         added = [a for ax in self.axes for a in ax.get_children() if a not in self.fixed and a._remove_method]
@@ -61,14 +58,13 @@ class Stage:
 
     def _render_background(self) -> None:
         self.rendered = self.view()
-        for artist in self.moving():
-            artist.set_animated(True)  # a full draw leaves such artists out
+        setp(self.moving(), animated=True)  # a full draw leaves such artists out
         self.figure.set_layout_engine("constrained")
         self.canvas.draw()
         self.figure.set_layout_engine("none")  # so that the axes stay where the background has them
         self.background = self.canvas.copy_from_bbox(self.figure.bbox)
 
-    @rc_context(STYLE)
+    @style.context("lsqkit.lesson")
     def show(self, draw: Drawing) -> tuple[bytes, Any]:
         """Replace the last frame by what `draw(*axes)` draws. Return it as a JPEG, with what `draw` returned."""
         for artist in self.moving():
