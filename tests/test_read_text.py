@@ -238,10 +238,7 @@ def test_options_settle_what_is_ambiguous(read):
 @pytest.mark.parametrize(
     ("names", "encoding"),
     [
-        *((names, "cp1252") for names in ["Höhe (µm),°C", "Größe,Zeit", "Pressão,ação"]),
-        pytest.param(
-            "BMI,Größe", "cp1252", marks=pytest.mark.xfail(reason="chardet takes öß for Chinese", strict=True)
-        ),
+        *((names, "cp1252") for names in ["Höhe (µm),°C", "Größe,Zeit", "Pressão,ação", "BMI,Größe"]),
         *((names, "gb18030") for names in ["时间(秒),高度(厘米)", "t,位移"]),
         ("θ,时间", "utf-16"),
         ("θ,h", "utf-8-sig"),

@@ -41,10 +41,11 @@ SENTENCE = r"\s*(#+|%+|//) *[A-Z][a-z]+( [a-z]{2,})+\.?\s*"  # in a comment
 
 def read_pieces(content: bytes, encoding: str | None) -> Strings:
     """The text, in pieces of whole lines. Every line is ended by \\n."""
-    trimmed = content.rstrip(b"\x1a\0")  # of a logger's padding, which would pass for binary
     try:
-        found = encoding or chardet.detect(trimmed, include_encodings=ENCODINGS, max_bytes=len(content) + 1)["encoding"]
-        text = io.TextIOWrapper(io.BytesIO(content), found, "strict" if encoding else "replace").read()
+        # Lines of plain ASCII say nothing about the encoding, and would drown the few that do.
+        telling = b"" if content.isascii() else b"".join(line for line in io.BytesIO(content) if not line.isascii())
+        found = encoding or chardet.detect(telling, include_encodings=ENCODINGS, max_bytes=len(content) + 1)["encoding"]
+        text = io.TextIOWrapper(io.BytesIO(content), found or "ascii", "strict" if encoding else "replace").read()
     except TypeError:
         raise ImportError("An old chardet is loaded. Run `pip install -U chardet`, and restart the kernel.") from None
     except (UnicodeError, LookupError):
