@@ -41,7 +41,6 @@ class Caller:
     It first learns how the function may be called, by trying it on some sorted, distinct x with a table of draws.
     """
 
-    work = 0  # of the last trial
     limit: float = LEAST_WORK  # on the work of one trial, at as many x as it learnt on
     broadcasts = False  # can it take a column of trials for each parameter, as most NumPy formulas can?
     ends: Array | None = None  # if it must have its x in order: those that it is always handed
@@ -54,7 +53,7 @@ class Caller:
         if np.isfinite(start).all():
             self.make_room(start)
         self.trials = self._probe(draws)
-        self._choose_way(x, self.trials)
+        self._choose_way(x)
 
     def __call__(self, x: Array, p: Array) -> Array:
         shape = len(p), len(x)
@@ -95,22 +94,22 @@ class Caller:
                 break
         good = varied or level
         if not good:
-            raise FitError(self.why_not_finite(self.x, draws[0]))
+            raise self.not_finite(self.x, draws[0])
         needed = np.take(works, good)
         self.usual = needed.mean() / max(len(self.x), 100)  # work for each point
         steered = np.ptp(works)  # if every trial does the same work, no parameter steers a loop
         self.limit = max(least, HEADROOM * needed.min()) if steered else inf
         return draws[good][needed < self.limit]
 
-    def _choose_way(self, x: Array, trials: Array) -> None:
+    def _choose_way(self, x: Array) -> None:
         """Find the quickest way of calling the function that gives each x the same value in any company."""
-        whole = self(x, trials)
+        whole = self(x, self.trials)
         allowed = SAME * abs(whole).max(axis=1)
 
         def gaps(order: int, count: int) -> Array:
             """How far each trial's curve moves, if x is handed over forwards or backwards, in so many parts."""
             parts = np.array_split(x[::order], min(count, len(x)))
-            values = np.hstack([self(part, trials) for part in parts])
+            values = np.hstack([self(part, self.trials) for part in parts])
             return abs(values[:, ::order] - whole).max(axis=1)
 
         if all(gaps(-1, 3) <= allowed):
@@ -132,23 +131,25 @@ class Caller:
             "could not predict a new point. Work such numbers out before the fit, and use them as constants."
         )
 
-    def why_not_finite(self, x: Array, p: Array) -> str:
+    def not_finite(self, x: Array, p: Array) -> FitError:
+        """The refusal, which says what the function did at an x where it gives no finite value."""
+
+        def outcome(at: Array) -> str:
+            try:
+                values = self.call(at, p)
+                return f"returned shape {np.shape(values)}" if np.ndim(values) else f"returned {values!s:.60}"
+            except Exception as error:
+                return f"raised {error!r}"
+
         row = np.isfinite(self(x, p[None])).argmin()
         outcomes = {"did not finish"}
         if self.work <= self.limit:
-            outcomes = {self._outcome(x, p), self._outcome(x[row], p)} - {f"returned shape ({len(x)},)"}
-        return (
+            outcomes = {outcome(x), outcome(x[row])} - {f"returned shape ({len(x)},)"}
+        return FitError(
             f"The function {self.name} must give one real number for each x, and for these {len(x)} x it gave no "
             f"finite, real values with any parameters that were tried. At x = {x[row]} it {listing(sorted(outcomes))}. "
             "Correct the function, leave out that point, or suggest values with start=."
         )
-
-    def _outcome(self, x: Array, p: Array) -> str:
-        try:
-            values = self.call(x, p)
-            return f"returned shape {np.shape(values)}" if np.ndim(values) else f"returned {values!s:.60}"
-        except Exception as error:
-            return f"raised {error!r}"
 
     def _in_order(self, x: Array, p: Array) -> Array:
         """Hand the function sorted, distinct x. Before its origin it has no value."""
@@ -162,7 +163,7 @@ class Caller:
         if self.limit == inf:
             return self._plain(x, p)
         limit = self.limit * max(1, len(x) / len(self.x))
-        self.work = 0
+        self.work = 0  # of the last trial
 
         def count(frame: FrameType, event: str, _: Any) -> Any:
             self.work += 1
@@ -207,7 +208,7 @@ def _real(values: Any, size: int) -> Array:
     """What the function returned, as a float for each x. A complex number is no point on a curve."""
     array = np.ravel(values)
     if array.dtype.kind == "c":
-        array = np.where(array.imag == 0, array.real, nan)
+        array = np.where(array.imag, nan, array.real)
     if len(array) == size:
         return array.astype(float, copy=False)
     return np.full(size, nan if np.ndim(values) else array, float)

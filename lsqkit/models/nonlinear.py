@@ -5,13 +5,12 @@ Near the minimum the curve is almost linear in its parameters, so their covarian
 Reference: Bates and Watts, Nonlinear Regression Analysis and Its Applications, chapter 2. Lesson 05 teaches it.
 """
 
-import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import compress
 
 import numpy as np
 
-from lsqkit.common import Array, FitError, Names, largest
+from lsqkit.common import Array, FitError, largest
 from lsqkit.solvers.bounds import on_bounds
 from lsqkit.solvers.levenberg_marquardt import ROUGHLY, TOLERANCE
 from lsqkit.solvers.multistart.residuals import negligible
@@ -59,8 +58,9 @@ class Nonlinear(Model):
         for end in ends:
             curve = self._curve(end, criterion)
             if curve and curve.size == len(self.parameters) - len(self.fixed):
-                others = (self.polish(problem, row, criterion) for row in p[1:, None])
-                return curve._replace(notes=tuple(self._equal_answers(end, others)))
+                if len(p) > 1:
+                    return _with_equal_answer(curve, end, self.polish(problem, p[1:], criterion))
+                return curve
             if curve and (curve.on_bound or curve.size >= self.usual_rank(end)):
                 return curve
         raise FitError(f"The search found no best fit for the model {self.name}: {self.why_no_minimum(ends[0])}")
@@ -69,9 +69,8 @@ class Nonlinear(Model):
         """The curve at the end of a descent, unless that is no minimum."""
         problem = end.problem
         p = end.p[0]
-        fixed = np.array([name in self.fixed for name in self.parameters])
-        on_bound = (on_bounds(problem, p) != 0) & ~fixed
-        held = fixed | on_bound
+        on_bound = on_bounds(problem, p) != 0
+        held = on_bound | [name in self.fixed for name in self.parameters]
         root, undetermined = resolve(end.r, np.where(held, 1, problem.errors))
         undetermined &= ~held
         if not end.arrived or (criterion == "squares" and _stranded(end, root)):
@@ -82,32 +81,30 @@ class Nonlinear(Model):
             params=dict(zip(self.parameters, p.tolist())),
             size=root.shape[1] + int(on_bound.sum()),
             factor=root,
-            modes=lambda x: root[~held].T @ np.array(problem.jacobian(x, end.p)[:-1])[~held, 0],
+            modes=lambda x: root[~held].T @ np.vstack(problem.jacobian(x, end.p)[:-1])[~held],
             residual_norm=float(end.residual_norm) if criterion == "squares" else None,
-            on_bound=self._named(on_bound),
+            on_bound=tuple(compress(self.parameters, on_bound)),
         )
         curve = self.report(curve, end)
         if not undetermined.any():
             return curve
+        names = compress(self.parameters, undetermined)
         warning = (
-            f"The data cannot determine {listing(self._named(undetermined))}: other values give the same curve, "
+            f"The data cannot determine {listing(names)}: other values give the same curve, "
             "so there is no standard error. Remove a parameter from the model, or hold it with fixed=."
         )
-        factor = curve.factor.copy() if root.size else np.zeros((len(p), 1))
-        factor[undetermined] = np.nan
+        factor = np.where(undetermined[:, None], np.nan, curve.factor if root.size else 0)
         return curve._replace(factor=factor, warnings=(*curve.warnings, warning))
 
-    def _named(self, marks: Array) -> Names:
-        return tuple(compress(self.parameters, marks))
 
-    def _equal_answers(self, end: Descent, others: Iterable[Descent]) -> Iterator[str]:
-        """Tell of each other answer that fits as well, and differs."""
-        for other in others:
-            differs = ~np.isclose(other.p, end.p, ROUGHLY, 0)
-            changes = [f"{name} = {number(v)}" for name, v in zip(self._named(differs[0]), other.p[differs])]
-            if changes and other.residual_norm < end.residual_norm * (1 + ROUGHLY) + negligible(end.problem):
-                values = listing(changes, 50)
-                yield f"An equally good fit has {values}. The data cannot choose; start= or bounds= can."
+def _with_equal_answer(curve: Curve, end: Descent, other: Descent) -> Curve:
+    """Tell of the other answer, if it differs and fits as well."""
+    pairs = zip(curve.params, other.p[0], curve.p)
+    changes = [f"{name} = {number(new)}" for name, new, old in pairs if abs(new / old - 1) > ROUGHLY]
+    if changes and other.residual_norm < end.residual_norm * (1 + ROUGHLY) + negligible(end.problem):
+        note = f"An equally good fit has {listing(changes, 50)}. The data cannot choose; start= or bounds= can."
+        return curve._replace(notes=(note,))
+    return curve
 
 
 def _stranded(end: Descent, root: Array) -> bool:
@@ -118,26 +115,29 @@ def _stranded(end: Descent, root: Array) -> bool:
     """
     problem = end.problem
     norm = end.residual_norm
-    moves = (end.r[:, :-1] @ root).T @ end.r[:, -1]
-    promise = math.hypot(*moves)
+    jacobian = end.r[:, :-1]
+    moves = end.r[:, -1] @ (jacobian @ root)
+    promise = np.hypot.reduce(moves)
     if promise <= ROUGHLY * norm:
         return False
     size = problem.y_norm()
     step = root @ moves
-    settled = largest(end.r[:, :-1] * step) <= ROUGHLY * size  # or it moves parameters far, and they cancel
+    settled = largest(jacobian * step) <= ROUGHLY * size  # or it moves parameters far, and they cancel
     if promise <= (TOLERANCE * settled + 10 * problem.rounding_error) * size:
         return False
-    shares = np.array([1, 1e-3])  # the whole step, and a short one
-    stepped = project(problem, end.p + np.outer(shares, step))[1]
-    rises = (stepped - norm) / (shares * promise)
-    return not ((-0.01 * promise / norm <= rises) & (rises <= 3)).all()
+    for share in 1, 1e-3:  # the whole step, and a short one
+        _, stepped = project(problem, end.p + share * step)
+        rise = (stepped - norm) / (share * promise)
+        if not -0.01 * promise / norm <= rise <= 3:
+            return True
+    return False
 
 
 def _without_outliers(problem: Problem, least: int) -> Iterator[Problem]:
     """Ever fewer of the points, leaving out those that stand apart from their neighbours and mislead least squares."""
     problem = problem.sample(512)
     n = problem.n
-    for reach, dropped in ((2, 1 + n // 10), (2 + n // 6, n // 3)):
+    for reach, dropped in (2, 1 + n // 10), (2 + n // 6, n // 3):
         if len(np.unique(problem.x, axis=0)) - dropped > least:
             windows = np.lib.stride_tricks.sliding_window_view(np.pad(problem.y, reach, "reflect"), 2 * reach + 1)
             gaps = problem.weigh(problem.y - np.median(windows, axis=1))

@@ -30,17 +30,18 @@ def descend_together(
     damping = np.zeros(len(p))
     rows = np.arange(len(p))  # those that are still going
     for _ in range(steps):
-        change, move, least_damping = feasible_step(problem, p[rows], r[rows], damping[rows, None])
+        here = p[rows]
+        change, move, least_damping = feasible_step(problem, here, r[rows], damping[rows, None])
         if logarithmic:
-            ratio = np.clip(change / p[rows], -LONGEST, LONGEST)
-            change = np.nan_to_num(p[rows] * np.expm1(ratio))
+            ratio = np.clip(change / here, -LONGEST, LONGEST)
+            change = np.nan_to_num(here * np.expm1(ratio))
         now = norm[rows]
         lag = now - norm.min()
         going = (move > tolerance * now + rounding) & (move**2 > HOPELESS * now * lag)
         if not going.any():
             break
         rows = rows[going]
-        trial, _ = advance(problem, p[rows], change[going])
+        trial, _ = advance(problem, here[going], change[going])
         trial, trial_r, trial_norm = linearize(problem, trial)
 
         better = trial_norm < norm[rows]

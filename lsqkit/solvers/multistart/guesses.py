@@ -24,31 +24,32 @@ SI_UNIT = 1e-36, 1e36  # what cancels a constant of physics
 POOL = 4096  # numbers enough to cover each kind closely. They are made once, and drawn from many times
 
 
-class Guesser:
-    """Draws trials of the parameters, on the scales of a problem's points and within its bounds."""
+class Guesser(np.random.RandomState):
+    """A random generator that also draws trials of the parameters, on the scales of a problem and within its bounds."""
 
     def __init__(self, problem: Problem, seed: int = 0):
+        super().__init__(seed)
         self.problem = problem
-        self.random = np.random.RandomState(seed)
         self.pool = np.ravel([self._numbers(x, problem.y) for x in predictors_in(problem.x)])
 
     def draw(self, *shape: int) -> Array:
         """A value that is out of bounds is counted inwards from the bound instead, and wraps round at the other."""
-        p = self.random.choice(self.pool, shape)
-        low, high = self.problem.bounds or (-np.inf, np.inf)
+        p = self.choice(self.pool, shape)
+        if not self.problem.bounds:
+            return p
+        low, high = self.problem.bounds
         edge = p.clip(low, high)
         depth = abs(p) % (high - low)
         return edge + np.sign(edge - p) * depth
 
     def _numbers(self, x: Array, y: Array) -> Array:
         """Guesses on the scales of one predictor."""
-        random = self.random
 
         def between(low: float, high: float) -> Array:
-            return low * (high / low) ** random.rand(POOL)
+            return low * (high / low) ** self.rand(POOL)
 
         def either(*choices: Any) -> Array:
-            picks = random.randint(len(choices), size=POOL)
+            picks = self.choice(len(choices), POOL)
             return np.choose(picks, choices)
 
         span = np.ptp(x) or 1
@@ -56,11 +57,11 @@ class Guesser:
         height = largest(y) or 1
         deviations = abs(y - np.median(y))
         peaks = x[deviations.argsort(kind="stable")[-len(x) // 10 :]]  # the tenth that stand out most
-        point = either(random.choice(x, POOL), random.choice(peaks, POOL))
-        place = random.normal(point, span / len(x) / 3)
+        point = either(self.choice(x, POOL), self.choice(peaks, POOL))
+        place = self.normal(point, span / len(x) / 3)
         width = span * between(*LENGTHS)
         length = either(width, width, abs(place))
-        wave = random.choice(strongest_frequencies(x, y), POOL)
+        wave = either(*strongest_frequencies(x, y))
         angular = 2 * np.pi * wave
         x_size = either(length, reach) ** either(-3, -2, -1, -1, 0, 1, 2)
         y_size = either(1 / height, 1, height)

@@ -39,10 +39,10 @@ def periodogram(x: Array, y: Array) -> Pair:
     sums = np.bincount(nodes.astype(int), y)
     size = OVERSAMPLING << len(sums).bit_length()  # the FFT is quickest on a power of two
     power = abs(np.fft.rfft(sums, size)) ** 2
-    return np.fft.rfftfreq(size, gap), power / (y @ y)
+    return np.fft.rfftfreq(size, gap), power
 
 
-def strongest_frequencies(x: Array, y: Array) -> list[float]:
+def strongest_frequencies(x: Array, y: Array) -> list:
     """The highest peaks of the periodogram. The first come more than once."""
     frequencies, power = periodogram(x, y - y.mean())
     peaks = power > np.fmax(np.roll(power, 1), np.roll(power, -1))
@@ -58,20 +58,22 @@ def negligible(problem: Problem) -> float:
     return EXACT * problem.y_norm()
 
 
-def pattern(problem: Problem, p: Array) -> float:
-    """How far the first trial's residuals are from noise, in standard deviations, along the worst predictor."""
+def leaves_noise(problem: Problem, p: Array, limit: float = NOT_NOISE) -> bool:
+    """Are the first trial's residuals within so many standard deviations of noise, along every predictor?"""
     (r,) = problem.residuals(p[:1])
-    if r @ r <= negligible(problem) ** 2:
-        return 0
-    shuffle = np.arange(len(r)) ** 2 * GOLDEN % 1
-    scores = []
+    norm = np.linalg.norm(r)
+    if norm <= negligible(problem):
+        return True
+    r /= norm  # so that Σ r² is 1
+    shuffle = np.arange(problem.n) ** 2 * GOLDEN % 1
     for x in predictors_in(problem.x):
         ordered = r[np.lexsort((shuffle, x))]
-        autocorrelation = ordered[1:] @ ordered[:-1] / (r @ r)
+        autocorrelation = ordered[1:] @ ordered[:-1]
         _, power = periodogram(x, r)
         excess = power.max() - np.log(len(power))
-        scores += [autocorrelation * len(r) ** 0.5, excess / POWER_PER_SIGMA]
-    return np.max(scores)
+        if not (autocorrelation < limit / problem.n**0.5 and excess < limit * POWER_PER_SIGMA):
+            return False
+    return True
 
 
 def explains(problem: Problem, p: Array) -> bool:

@@ -16,20 +16,18 @@ References: Boender and Rinnooy Kan (1987), Mathematical Programming 37, 59–80
 Physical Chemistry A 101, 5111–5116. Lesson 05 teaches the descent.
 """
 
-from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
 
 from lsqkit.common import Array, counted
 
-from ..jacobian import rough
 from ..levenberg_marquardt import ROUGHLY
 from ..problem import ROUNDING, Problem
 from ..variable_projection import linear_terms, project
 from .batch import descend_together
 from .guesses import Guesser
-from .residuals import NOISE, NOT_NOISE, explains, negligible, pattern
+from .residuals import NOISE, explains, leaves_noise, negligible
 
 WIDE = 16  # descents in a round for each parameter of a formula...
 NARROW = 4  # ...and of a costly function
@@ -50,12 +48,10 @@ def multistart(
     hopping: bool = False,  # are the leaders minima already, and worth hopping from?
 ) -> Array:
     """Run rounds until as many as there are parameters to search bring nothing. Return minima, the best first."""
-    random = guesser.random
     size = leaders.shape[1]
-    movable = np.flatnonzero(problem.movable(size))
-    free = len(movable)
+    free = sum(problem.movable(size))
     descents = width * free // 2  # from fresh guesses, and as many from hops
-    count = GUESSES_PER_DESCENT * descents
+    shape = GUESSES_PER_DESCENT * descents, size
     for_rest = guesser
     rest = problem.y  # what the best curve so far leaves unexplained
     lowest = np.inf
@@ -63,15 +59,15 @@ def multistart(
     quiet = 0
 
     def starts(hop: bool) -> Array:
-        p = guesser.draw(count, size)
         if hop:  # copies of the leaders, in which a parameter or two are drawn afresh
-            sources = p, for_rest.draw(count, size)
-            p = np.resize(leaders, p.shape)
-            for drawn in sources:
-                places = random.randint(count, size=count), random.choice(movable, count)
-                p[places] = drawn[places]
-        elif width == NARROW:  # large or negative rates make a differential equation stiff, and slow to solve
-            p = abs(p) / random.choice([1, 1, 10, 100], p.shape)
+            p = np.resize(leaders, shape)
+            for source in guesser, for_rest:
+                redrawn = guesser.poisson(1 / free, shape)
+                p = np.where(redrawn, source.draw(*shape), p)
+        else:
+            p = guesser.draw(*shape)
+            if width == NARROW:  # large or negative rates make a differential equation stiff, and slow to solve
+                p = abs(p) / guesser.choice([1, 1, 10, 100], shape)
         p = problem.clip(abs(p) if positive else p)
         p[:, problem.fixed] = leaders[0, problem.fixed]
         return _distinct(*project(few, p), descents)
@@ -85,14 +81,14 @@ def multistart(
         finalists = np.vstack([leaders, _distinct(p, norms, width // 4)])
         p, norms = descend_together(problem, finalists, 30, ROUGHLY, positive)
         leaders = _distinct(p, norms, 3)
-        if not hopping and agreeing > CONSENSUS and explains(problem, p) and pattern(problem, p) < NOISE:
+        if not hopping and agreeing > CONSENSUS and explains(problem, p) and leaves_noise(problem, p, NOISE):
             break
 
         quiet += 1
         if norms[0] < lowest * (1 - GAIN) - negligible(problem):
             quiet = 0
             (rest,) = problem.y - problem.curve(problem.x, p[:1])
-            for_rest = Guesser(problem._replace(y=rest), random.randint(count))
+            for_rest = Guesser(problem._replace(y=rest), guesser.randint(1000))
         lowest = norms[0]
         hopping = lowest < np.inf
         if quiet >= free * width / WIDE:
@@ -103,10 +99,10 @@ def multistart(
 def _telling_points(problem: Problem, rest: Array, guesser: Guesser) -> Problem:
     """Few enough points for a quick trial, drawn with a liking for those that the best curve so far misses most."""
     signal = guesser.problem.y  # y, or residuals in which a faint wave is being sought
-    noise = np.var(np.diff(signal)) / np.var(signal) / 2  # as a share of its variation
-    count = int(np.fmax(FEW, len(rest) * noise / 3))
+    noise = np.diff(signal).var() / signal.var() / 2  # as a share of its variation
+    count = int(max(FEW, problem.n * noise / 3))
     misses = problem.weigh(rest - np.median(rest)) ** 2
-    turns = guesser.random.rand(len(rest)) / (misses + misses.mean())
+    turns = guesser.rand(problem.n) / (misses + misses.mean())
     return problem.take(turns.argsort(kind="stable")[:count])
 
 
@@ -120,23 +116,17 @@ def _distinct(p: Array, norms: Array, count: int) -> Array:
 
 def with_restarts(problem: Problem, minima: Array, width: int) -> Array:
     """Search again in other ways, while the first of the minima leaves more than noise. Put any better one first."""
-    size = minima.shape[1]
-    movable = problem.movable(size)
+    movable = problem.movable(minima.shape[1])
     latest = minima
     fruitless = 0
     for seed in counted(range(MOST_RESTARTS), "Searching again for the best fit, restarts"):
         patience = 1 if explains(problem, minima) else 6  # for each parameter, since more make more valleys
-        if fruitless >= patience * sum(movable) * width / WIDE or pattern(problem, minima) < NOT_NOISE:
+        if fruitless >= patience * sum(movable) * width / WIDE or leaves_noise(problem, minima):
             break
-        guesser = Guesser(problem, seed)
-        if seed % 3:  # afresh, for the best so far may be a trap
-            plain = np.where(movable, 1, latest[:1])
-            latest = multistart(problem, plain, width, guesser, positive=True)
-        else:  # a·(1 + b·x) is linear in a or in b, so let each have its turn
-            order = sorted(guesser.random.permutation(size).tolist(), key=problem.linear.count)
-            linear = linear_parameters(problem.sample(FEW), guesser.draw(8, size), order)
-            other = rough(problem._replace(linear=linear))
-            latest = multistart(other, latest[:1], width, guesser, hopping=True)
+        afresh = seed % 3 > 0  # for the best so far may be a trap. Otherwise hop on from the latest minimum
+        if afresh:
+            latest = np.where(movable, 1, latest)
+        latest = multistart(problem, latest[:1], width, Guesser(problem, seed), positive=afresh, hopping=not afresh)
         fruitless += 1
         _, (new, lowest) = project(problem, np.array([latest[0], minima[0]]))
         if new < lowest * (1 - GAIN):
@@ -145,29 +135,23 @@ def with_restarts(problem: Problem, minima: Array, width: int) -> Array:
     return minima
 
 
-def linear_parameters(
-    problem: Problem,
-    p: Array,  # trials to test on
-    order: Iterable[int],
-) -> tuple[int, ...]:
-    """As many free parameters as the curve is linear in at once, each with a term of its own."""
-    linear: tuple[int, ...] = ()
+def with_linear(problem: Problem, p: Array) -> Problem:
+    """Mark as many free parameters as the trials p show to be linear at once, each with a term of its own."""
     here = problem.curve(problem.x, p)
-    for j in order:
+    for j in range(p.shape[1]):
         bounded = problem.bounds and np.isfinite(problem.bounds)[:, j].any()
         if bounded or j in problem.fixed:
             continue
-        wider = problem._replace(linear=(*linear, j))
+        wider = problem._replace(linear=(*problem.linear, j))
         other = p.copy()
-        other[:, wider.linear] *= -1.7 - np.arange(len(wider.linear))  # any unequal factors would do
-        there = problem.curve(problem.x, other)
-        between = problem.curve(problem.x, p + 0.7 * (other - p))
-        bend = abs(between - 0.3 * here - 0.7 * there)
+        other[:, wider.linear] *= -1.7 - np.array(wider.linear)  # any unequal factors would do
+        halfway, there = problem.curves(problem.x, [(p + other) / 2, other])
+        bend = abs(here - 2 * halfway + there)
         height = (abs(here) + abs(there)).max(axis=1, keepdims=True)
         if (bend <= STRAIGHT * height + 1e-300).all():
             r, _ = wider.r_factors(partial(linear_terms, wider), p)
-            term = r[:, :, -2]
-            new_part = abs(term[:, -2])  # what no earlier term can imitate
-            if (new_part > ROUNDING * np.hypot.reduce(term, axis=1)).any():
-                linear = wider.linear
-    return linear
+            term = abs(r[..., -2])
+            new_part = term[:, -2]  # what no earlier term can imitate
+            if (new_part > ROUNDING * term.sum(axis=1)).any():
+                problem = wider
+    return problem

@@ -14,11 +14,10 @@ from ..jacobian import rough
 from ..levenberg_marquardt import ROUGHLY, levenberg_marquardt
 from ..problem import FAR, ROUNDING, Problem
 from ..variable_projection import project
-from .aliases import without_wiggles
 from .batch import descend_together
-from .equivalent import equivalent_minima
+from .equivalent import equivalent_minima, without_wiggles
 from .guesses import Guesser
-from .residuals import NOISE, NOT_NOISE, explains, negligible, pattern
+from .residuals import NOISE, explains, leaves_noise, negligible
 from .rounds import multistart, with_restarts
 
 SAMPLE = 2048  # points enough to tell one valley from another
@@ -35,7 +34,7 @@ def descend_to_noise(problem: Problem, start: Array) -> Array | None:
     largest = (2 * np.log(n)) ** 0.5 + 1  # noise rarely goes further; a missed narrow peak does
     spiky = abs(few.residuals(p)).max() * n**0.5 > largest * size
     strayed = abs(p - start) > abs(start)  # an equivalent minimum may be nearer
-    if arrived and not spiky and not strayed[0, start != 0].any() and pattern(few, p) < NOISE:
+    if arrived and not spiky and not strayed.any(where=start != 0) and leaves_noise(few, p, NOISE):
         return p
     return None
 
@@ -44,7 +43,7 @@ def search(
     problem: Problem,
     start: Array,  # NaN where there is no hint
     width: int,
-    rising: list[int],
+    rising: list,  # the places of two parameters, of which the first should be the smaller
 ) -> Array:
     """The most plausible of the best minima; then an equally good but different one, if there is any."""
     sample = rough(problem.sample(SAMPLE))
@@ -59,12 +58,11 @@ def search(
         filled = np.where(np.isnan(start), guesser.draw(width, len(start)), start)
         hints = np.unique([*plain, *filled], axis=0)
         hints, _ = descend_together(sample, hints, 30, ROUGHLY)
-    leaders = hints
     if sample.far_from_origin():
-        leaders = np.vstack([hints, _from_nearer_origin(sample, hints, width)])
-    minima = multistart(sample, leaders, width, guesser)
+        hints = np.vstack([hints, _from_nearer_origin(sample, hints, width)])
+    minima = multistart(sample, hints, width, guesser)
     if problem.n > SAMPLE:
-        faint = problem.n < MANY_POINTS and pattern(sample, minima) < NOT_NOISE
+        faint = problem.n < MANY_POINTS and leaves_noise(sample, minima)
         if faint or not explains(sample, minima):
             minima[0] = _with_hidden_waves(rough(problem), minima[:1], width)
     minima = with_restarts(sample, minima, width)
@@ -89,7 +87,7 @@ def search(
 def _with_hidden_waves(problem: Problem, p: Array, width: int) -> Array:
     """A fast or faint wave can hide from a sample. If the residuals of all the points show one, guess from those."""
     p = levenberg_marquardt(problem, p, 10, ROUGHLY).p
-    if pattern(problem, p) < NOT_NOISE:
+    if leaves_noise(problem, p):
         return p
     (rest,) = problem.y - problem.curve(problem.x, p)
     guesser = Guesser(problem._replace(y=rest))
@@ -110,21 +108,17 @@ def _from_nearer_origin(problem: Problem, p: Array, width: int) -> Array:
     origin = far * (first - span / 10)
     near = rough(problem._replace(x=problem.x - origin))
     minima = multistart(near, p, width, Guesser(near))
-    p = equivalent_minima(near, minima, np.nan * p[0], width, [])[:1]  # a huge phase has no digits left to follow
+    found = equivalent_minima(near, minima, np.nan * p[0], width, [])[:1]  # a huge phase has no digits to follow
     few = near.sample(64)
-    few = few._replace(y=few.curve(few.x, p)[0])
+    few = few._replace(y=few.curve(few.x, found)[0])
     least = problem.relative_span() / 200  # a share of the way that moves x by very little of its span
     stages = round(-np.log(least))
-    slid = 0
-    rate = 0 * p
+    rate = 0  # at which the parameters have changed so far
     for share in np.geomspace(least, 1, stages):
         moved = rough(few._replace(x=few.x + origin * share))
-        stride = share - slid
-        ahead = levenberg_marquardt(moved, p + rate * stride, 10).p
-        still = np.isclose(ahead, p, STILL, 0)
+        p = levenberg_marquardt(moved, found + rate * share, 10).p
+        still = np.isclose(p, found, STILL, 0)
         for j in np.flatnonzero(still).tolist():  # far out, a wobble in its last digits would throw the curve away
             few = few.holding(j)
-        rate = ~still * (ahead - p) / stride
-        p = ahead
-        slid = share
+        rate = ~still * (p - found) / share
     return p
