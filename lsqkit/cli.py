@@ -27,24 +27,8 @@ def keep_pictures(model: dict, **_: object) -> None:
                     output["data"].pop("application/vnd.jupyter.widget-view+json", None)
 
 
-def start(options: Namespace) -> int:
-    """Copy the course to the learner's folder, and open the lesson at which they left off."""
-    memory = user_state_path("lsqkit") / "last_folder"
-    known = ["my-course", "../my-course"]  # the second is for someone who is inside it
-    with suppress(OSError):
-        known.insert(1, os.fsdecode(memory.read_bytes()))
-    folder = Path(options.folder or next(filter(os.path.isdir, known), known[0])).expanduser().resolve()
-    try:
-        copy_course(folder)
-    except OSError as error:
-        sys.exit(f"lsqkit: cannot write to {error.filename or folder}: {error.strerror}. Choose another folder.")
-    with suppress(OSError):
-        write_whole(memory, bytes(folder))
-    print(f"Your course is in {folder}.\n{progress.report(folder)}")
-    if options.copy_only:
-        return 0
-
-    # Run JupyterLab in this very process, so that Ctrl-C goes straight to it on every system.
+def open_lab(folder: Path, options: Namespace) -> None:
+    """Run JupyterLab in this very process, so that Ctrl-C goes straight to it on every system."""
     from jupyterlab.labapp import LabApp
 
     if version("ipywidgets").startswith("7."):  # it is allowed, since Colab has it
@@ -70,6 +54,23 @@ def start(options: Namespace) -> int:
     server = LabApp.initialize_server(arguments)
     print(f"Opening {lesson}. Stop with Ctrl-C.\n{server.running_server_info(kernel_count=False)}", flush=True)
     server.start()
+
+
+def start(options: Namespace) -> int:
+    memory = user_state_path("lsqkit") / "last_folder"
+    known = ["my-course", "../my-course"]  # the second is for someone who is inside it
+    with suppress(OSError):
+        known.insert(1, os.fsdecode(memory.read_bytes()))
+    folder = Path(options.folder or next(filter(os.path.isdir, known), known[0])).expanduser().resolve()
+    try:
+        copy_course(folder)
+    except OSError as error:
+        sys.exit(f"lsqkit: cannot write to {error.filename or folder}: {error.strerror}. Choose another folder.")
+    with suppress(OSError):
+        write_whole(memory, bytes(folder))
+    print(f"Your course is in {folder}.\n{progress.report(folder)}")
+    if not options.copy_only:
+        open_lab(folder, options)
     return 0
 
 

@@ -130,30 +130,9 @@ def check_points(
     n = len(arrays[0])
     for role, column in noise.items():
         arrays.append(_noise_values(role, *column, variables[0] if role == "sigma_x" else response, n))
-
-    # Keep the points that have a value in every column.
-    missing: Any = False  # or a mask, once a column has gaps
-    for variable, array in zip(variables, arrays):
-        if len(array) != n:
-            raise FitError(
-                f"{variables[0].name} has {n} values but {variable.name} has {len(array)}. Their lengths must be equal."
-            )
-        if not n:
-            raise FitError("There are no points to fit: the data are empty.")
-        if (mask := gaps(array, variable.name)) is not None:
-            missing |= mask
-    numbers = None
-    note = ""
-    if missing is not False:
-        if missing.all():
-            raise FitError("There are no points to fit: every one has a missing value.")
-        left_out = np.flatnonzero(missing) + 1
-        note = f"Left out for a missing value: {'points' if len(left_out) > 1 else 'point'} {listing(left_out)}."
-        warn(note)
-        numbers = np.flatnonzero(~missing) + 1
-        arrays = [array[~missing] for array in arrays]
-
-    # Turn groups and dates into floats.
+    numbers, note = _complete_points(variables, arrays, n)
+    if note:
+        arrays = [array[numbers - 1] for array in arrays]
     variables = *map(Variable.with_values, variables[:k], arrays), *variables[k:]
     table = np.array(list(map(Variable.encode, variables, arrays)))  # a copy, which the user cannot change
     table.flags.writeable = False
@@ -273,3 +252,25 @@ def gaps(values: Array, name: str) -> Array | None:
             raise FitError(f"{name} = {values[i]:g} (point {i + 1}) {problem}.")
     missing = values == "" if values.dtype.kind == "U" else np.isnan(values)
     return missing if missing.any() else None
+
+
+def _complete_points(variables: tuple, arrays: list, n: int) -> tuple:
+    """If some of the n points have a missing value: the numbers of the others, and a note that names those left out."""
+    missing: Any = False  # or a mask, once a column has gaps
+    for variable, array in zip(variables, arrays):
+        if len(array) != n:
+            raise FitError(
+                f"{variables[0].name} has {n} values but {variable.name} has {len(array)}. Their lengths must be equal."
+            )
+        if not n:
+            raise FitError("There are no points to fit: the data are empty.")
+        if (mask := gaps(array, variable.name)) is not None:
+            missing |= mask
+    if missing is False:
+        return None, ""
+    if missing.all():
+        raise FitError("There are no points to fit: every one has a missing value.")
+    left_out = np.flatnonzero(missing) + 1
+    note = f"Left out for a missing value: {'points' if len(left_out) > 1 else 'point'} {listing(left_out)}."
+    warn(note)
+    return np.flatnonzero(~missing) + 1, note

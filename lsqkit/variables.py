@@ -55,17 +55,8 @@ class Variable(NamedTuple):
         values = listed(values)
         if self.levels:
             return np.vectorize(_word, "U")(np.asarray(values, object))
-
-        if unit_of(values):  # a quantity
-            try:
-                converted = values.to(self.unit)
-                if difference:
-                    converted = converted - (values - values).to(self.unit)
-            except (TypeError, ValueError, AttributeError):
-                wanted = self.unit or "plain numbers"
-                raise FitError(f"{self.name} is in {unit_of(values)}, which cannot be turned into {wanted}.") from None
-            values = getattr(converted, "magnitude", converted)  # Astropy's is an array already
-
+        if unit_of(values):
+            values = self._in_unit(values, difference)
         try:
             array = np.asarray(values)
         except (ValueError, TypeError):
@@ -79,7 +70,6 @@ class Variable(NamedTuple):
             if {float, np.datetime64} <= kinds:
                 raise FitError(f"{self.name} mixes dates and numbers. Give one or the other.")
             array = np.array(items, "M8" if np.datetime64 in kinds else float).reshape(array.shape)
-
         kind = array.dtype.kind
         if kind in "biuf":
             array = array.astype(float, copy=False)
@@ -98,6 +88,16 @@ class Variable(NamedTuple):
         if hasattr(values, "filled"):  # a masked array
             return np.where(np.ma.getmask(values), np.array(None, array.dtype), array)
         return array
+
+    def _in_unit(self, values: Any, difference: bool) -> Any:
+        try:
+            converted = values.to(self.unit)
+            if difference:
+                converted = converted - (values - values).to(self.unit)
+        except (TypeError, ValueError, AttributeError):
+            wanted = self.unit or "plain numbers"
+            raise FitError(f"{self.name} is in {unit_of(values)}, which cannot be turned into {wanted}.") from None
+        return getattr(converted, "magnitude", converted)  # Astropy's is an array already
 
     def _item(self, item: Any, number: int) -> Any:
         """One element of a mixed list: a float, a datetime64, or None for a gap. Text is a date if the data were."""
@@ -146,7 +146,7 @@ class Variable(NamedTuple):
         return array if self.origin is None else (array - self.origin) / DAY
 
     @quietly
-    def to_user(self, values: Any) -> Any:
+    def to_user(self, values: Array) -> Any:
         """Undo `from_user`."""
         if self.levels:
             return np.take(self.levels, values.astype(int))
@@ -162,7 +162,7 @@ class Variable(NamedTuple):
 
     def show(self, value: float) -> str:
         if self.origin is not None:
-            return np.datetime_as_string(self.to_user(value), "auto")
+            return np.datetime_as_string(self.to_user(np.array(value)), "auto")
         return self.levels[int(value)] if self.levels else f"{value:.15g}"
 
     def show_span(self, values: Array) -> str:

@@ -15,7 +15,7 @@ from matplotlib import font_manager, ft2font
 
 import lsqkit as lk
 from lsqkit import models, text
-from lsqkit.showing.summary import latex
+from lsqkit.showing.typesetting import latex
 
 SPRING = lk.dataset("spring")
 

@@ -23,6 +23,8 @@ from lsqkit.text import (
     times_ten,
 )
 
+from .typesetting import latex
+
 METHODS = {
     "squares": "least squares",
     "absolute": "least absolute deviations",
@@ -36,23 +38,6 @@ CERTAIN = 0.99  # a greater p-value is shown as 1, where the curve passes throug
 BRIEF = np.timedelta64(10, "s")  # a longer interval of dates is shown in whole seconds
 MOST_LINES = 12  # of an interval at many x
 
-FLAT = r"[^()]*"
-NESTED = rf"(?:[^()]|\({FLAT}\))*"
-BRACKETED = rf"\(((?:[^()]|\({NESTED}\))*)\)"  # brackets, with up to two more pairs one inside another
-REWRITES = {  # from Python to LaTeX, in order
-    rf"^([^/ ]+)/{BRACKETED}$": r"\\dfrac{\1}{\2}",
-    r"(?<=\d)\.0\b": "",
-    rf"\*\*(?:{BRACKETED}|([\d.]+(?:e[-+]\d+)?))": r"^{\1\2}",
-    r"(?<=\d)e\+?(-?)0*(\d+)": r" \\times 10^{\1\2}",
-    rf"np\.exp{BRACKETED}": r"e^{\1}",
-    rf"np\.sqrt{BRACKETED}": r"\\sqrt{\1}",
-    r"np\.log\b": r"\\ln",
-    r"np\.maximum": r"\\max",
-    r"np\.(\w+)": r"\\operatorname{\1}",
-    r"\*(?=[-\d])": r" \\cdot ",
-    r"\*": r"\\,",
-}
-
 
 def as_text(fit: Fit) -> str:
     title, equation, notes = _summary(fit)
@@ -65,13 +50,6 @@ def as_html(fit: Fit) -> str:
     formula = rf"<p>\(y = {latex(equation)}\)</p>" if equation else ""
     table = html_table(_parameters(fit), notes)
     return f"<div><p><b>{for_html(title)}</b></p>{formula}{table}</div>"
-
-
-def latex(formula: str) -> str:
-    """Typeset a fit's equation. It holds only numbers, x and NumPy's functions: never a user's text."""
-    for python, typeset in REWRITES.items():
-        formula = re.sub(python, typeset, formula)
-    return formula
 
 
 def _summary(fit: Fit) -> tuple:
