@@ -35,14 +35,14 @@ def ladder(x: Any, y: Any, *, data: Any = None) -> Table:
     y_rungs, y_outside = _rungs(points.y, "y")
     rows = []
     poles = []
-    for across, up in counted(product(x_rungs, y_rungs), "Pairs of rungs"):
-        fit = Fit.of(points, rung(across, up))
+    for x_rung, y_rung in counted(product(x_rungs, y_rungs), "Pairs of rungs"):
+        fit = Fit.of(points, rung(x_rung, y_rung))
         if fit.curve.warnings:
-            poles.append(f"{up.label('y')} against {across.label('x')}")
+            poles.append(f"{y_rung.label('y')} against {x_rung.label('x')}")
         else:
             slope = fit.params["slope"]
             r = slope / np.hypot(slope, fit.stderr["slope"] * fit.dof**0.5 if fit.dof else 0)  # t / √(t² + dof)
-            rows.append((across, up, fit.rmse, r))
+            rows.append((x_rung, y_rung, fit.rmse, r))
     notes = "rmse is in y itself. Each r is on its own scales, so r cannot rank them."
     if outside := x_outside + y_outside:
         notes += f"\nLeft out, as the data lie outside their domain: {text.listing(outside, 64)}."

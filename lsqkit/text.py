@@ -37,6 +37,12 @@ def rounded(value: float, uncertainty: float) -> str:
     return f"{near:zf}"
 
 
+def rounded_limit(limit: float, value: float, uncertainty: float) -> str:
+    """Round one end of a lopsided interval: more coarsely if it is far from the value, and more finely near 0."""
+    step = max(uncertainty, abs(limit - value) / 10)
+    return rounded(limit, min(step, abs(limit) or uncertainty))
+
+
 def plus_minus(value: float, uncertainty: float) -> str:
     """A value and its uncertainty. Very large or small ones share a power of ten: (9.83 ± 0.22) × 10⁻⁷."""
     if not RESOLVED * abs(value) < uncertainty < inf:

@@ -54,7 +54,7 @@ class Variable(NamedTuple):
         """
         values = listed(values)
         if self.levels:
-            return np.vectorize(_word, "U")(np.asarray(values, object))
+            return np.vectorize(_word, "U")(np.where(np.ma.getmask(values), "", np.asarray(values, object)))
         if unit_of(values):
             values = self._in_unit(values, difference)
         try:

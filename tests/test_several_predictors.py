@@ -207,3 +207,10 @@ def test_f_test_tells_a_nested_model_from_one_that_only_fits_worse(options, nois
     assert lk.f_test(line, larger).statistic == pytest.approx(27 * (line.objective / larger.objective - 1))
     with pytest.raises(lk.FitError, match="not nested"):
         lk.f_test(lk.fit(x, y, models.basis(a=np.sqrt, b=1), **options), larger)
+
+
+def test_a_masked_group_is_left_out():
+    groups = np.ma.array(list("ababab"), mask=[0, 0, 0, 0, 0, 1])
+    with pytest.warns(lk.FitWarning, match="point 6"):
+        fit = lk.fit(["g"], "y", data={"g": groups, "y": [1, 3, 2, 4, 3, 99]})
+    assert fit.params == pytest.approx({"intercept": 2, "g[b]": 1.5})

@@ -256,3 +256,10 @@ def test_rounding_error_is_not_shown_in_an_exact_interval():
     x = np.array([1.1, 2.3, 3.7, 5.9])
     assert "3 to 3\n" in repr(lk.fit(x, 3 * x**1.4, models.linearized(models.power)))
     assert repr(lk.fit([1, 2, 3], [1e30, 2e30, 3e30]).band(2)).startswith("2e+30, from 2e+30 to 2e+30")
+
+
+@pytest.mark.parametrize(
+    ("limit", "shown"), [(5.43219, "5.43"), (43219876.5, "4.32e+07"), (0.00123456, "0.0012"), (np.inf, "inf")]
+)
+def test_a_limit_is_rounded_by_its_own_size(limit, shown):
+    assert text.rounded_limit(limit, 5, 0.2) == shown

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsqkit.common import FitError, check_count, counted, quietly, standardised
+from lsqkit.common import Array, FitError, check_count, counted, quietly, standardised
 from lsqkit.tables.table import Table
 
 from .estimate import Estimate
@@ -38,15 +38,7 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
         picks = random.randint(size, size=(min(wanted, batch), size))
         tries += len(picks)
         if linear:
-            # A resample only changes how often each point counts, so do many at once. Regress the residuals on the
-            # modes with those weights, to see how far the curve moves along each. The modes are then still nearly
-            # orthonormal, so the normal equations are safe.
-            picks += np.arange(0, picks.size, size)[:, None]  # so that each resample is counted apart
-            counts = np.bincount(picks.ravel(), minlength=picks.size).astype(float).reshape(-1, 1, 1, size)
-            normal = np.vecdot(counts * system[:-1, None], system)  # each matrix, beside its right-hand side
-            normal = normal[np.linalg.eigvalsh(normal[..., :-1])[:, 0] > SINGULAR]
-            moves = np.linalg.solve(normal[..., :-1], normal[..., -1:])[..., 0]
-            kept.extend(fit.moved(moves @ factor.T))
+            kept.extend(fit.moved(_moves(system, picks) @ factor.T))
         else:
             with suppress(FitError):
                 curve = minimise(fit.points.take(*picks), fit.model, fit.criterion, near=fit.curve)
@@ -60,3 +52,17 @@ def bootstrap(fit: Estimate, n: int = 2000, seed: int = 0) -> Table:
         draws[unknown] = np.nan
         notes += " A parameter that the data cannot determine has no values."
     return Table(dict(zip(fit.params, draws)), notes=notes)
+
+
+def _moves(system: Array, picks: Array) -> Array:
+    """How far each resample moves a linear fit along its modes. The system holds the modes, and last the residuals.
+
+    A resample only changes how often each point counts, so regress the residuals on the modes with those weights. The
+    modes are then still nearly orthonormal, so the normal equations are safe.
+    """
+    size = picks.shape[1]
+    picks += np.arange(0, picks.size, size)[:, None]  # so that each resample is counted apart
+    counts = np.bincount(picks.ravel(), minlength=picks.size).astype(float).reshape(-1, 1, 1, size)
+    normal = np.vecdot(counts * system[:-1, None], system)  # each matrix, beside its right-hand side
+    normal = normal[np.linalg.eigvalsh(normal[..., :-1])[:, 0] > SINGULAR]
+    return np.linalg.solve(normal[..., :-1], normal[..., -1:])[..., 0]

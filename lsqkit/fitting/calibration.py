@@ -106,20 +106,21 @@ def _roots(fit: Estimate, readings: Array, grid: Array) -> Array:
     chosen = nan * readings
     chosen[which] = roots
     missing = np.isnan(chosen) & ~np.isnan(readings)
-
-    # Refuse a reading that has no root, or more than one.
-    points = fit.points
-    predictor = points.predictor
     for i in [*np.flatnonzero(missing), *which[abs(roots - chosen[which]) > SAME_ROOT * step]]:
-        where = f"{points.response.name} = {readings[i]:g} for {points.x_name} from {predictor.show_span(grid)}"
-        if missing[i]:
-            course = "is not defined there"
-            if not np.isnan(values).all():
-                course = f"runs from {number(np.nanmin(values))} to {number(np.nanmax(values))}"
-            raise FitError(f"The curve never reaches {where}: it {course}. Look further with within=(low, high).")
-        found = sorted(roots[which == i])
-        if len(found) > len(grid) / 2:
-            raise FitError(f"The curve is flat, and stays at {where}, so the reading does not tell one x from another.")
-        shown = listing(dict.fromkeys(number(x, 6) if predictor.origin is None else predictor.show(x) for x in found))
-        raise FitError(f"The curve reaches {where} more than once: at {shown}. Choose one with within=(low, high).")
+        raise FitError(_why_no_root(fit.points, readings[i], sorted(roots[which == i]), grid, values))
     return chosen[places]
+
+
+def _why_no_root(points: Points, reading: float, roots: list, grid: Array, values: Array) -> str:
+    """The reading has no root, or more than one."""
+    predictor = points.predictor
+    where = f"{points.response.name} = {reading:g} for {points.x_name} from {predictor.show_span(grid)}"
+    if not roots:
+        course = f"runs from {number(np.fmin.reduce(values))} to {number(np.fmax.reduce(values))}"
+        if np.isnan(values).all():
+            course = "is not defined there"
+        return f"The curve never reaches {where}: it {course}. Look further with within=(low, high)."
+    if len(roots) > len(grid) / 2:
+        return f"The curve is flat, and stays at {where}, so the reading does not tell one x from another."
+    shown = listing(dict.fromkeys(number(x, 6) if predictor.origin is None else predictor.show(x) for x in roots))
+    return f"The curve reaches {where} more than once: at {shown}. Choose one with within=(low, high)."

@@ -9,7 +9,7 @@ import numpy as np
 
 from lsqkit.common import Array, quietly, standardised
 from lsqkit.tables.table import Shown, Table
-from lsqkit.text import rounded
+from lsqkit.text import rounded, rounded_limit
 
 from . import bootstrap, calibration, equations, intervals, profile
 from .estimate import Estimate
@@ -20,11 +20,12 @@ SMALL_COUNT = 3  # with smaller means than this, the deviance does not follow th
 class Parameters(Table):
     """The parameters differ in size, so each row is rounded by its own standard error."""
 
+    @quietly
     def _shown(self) -> Shown:
         rows = [list(self)]
-        for name, *numbers in zip(*self.values()):
-            error = numbers[1]
-            rows.append([name, *(rounded(v, min(error, abs(v)) or error) for v in numbers)])
+        for name, value, error, *ends in zip(*self.values()):
+            shown = [rounded_limit(value, value, error), rounded(error, error)]
+            rows.append([name, *shown, *(rounded_limit(end, value, error) for end in ends)])
         return rows, []
 
 

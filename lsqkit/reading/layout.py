@@ -144,19 +144,7 @@ class Layout:
         self.body = [number for number in numbers if number in span and number not in left_out]
         if len(self.body) == 1 < len(rows) and not names.number:  # a title such as "Run 3", above words
             raise ValueError(NO_DATA)
-
-        # A value beyond the last name, or a cell too few between spaces, leaves a row in doubt.
-        data = [grid[number] for number in self.body]
-        check_extent(len(data), max(map(len, data)))
-        width = max((i for i, name in enumerate(names.cells, 1) if name), default=len(typical))
-        for number, cells in zip(self.body, data):
-            if len(cells) != width and (grid.separator == " " or grid.separator and any(map(is_value, cells[width:]))):
-                advice = f" If row {names.number} does not hold the names, pass header=0." if cells is data[0] else ""
-                raise ValueError(
-                    f"Row {number} ({grid.line(number)}) has {len(cells)} cells, but the table has {width} columns. "
-                    f"Name and fill every column, and quote any decimal comma.{advice}"
-                )
-        self.columns: list = list(zip_longest(names.cells, units.cells, typical, *data, fillvalue=""))
+        self.columns: list = list(zip_longest(names.cells, units.cells, typical, *self._cells(names), fillvalue=""))
 
         skipped = sorted(grid.keys() - self.body - headings)
         self.missing = re.findall(MISSING, "\n".join(map(grid.line, skipped)))
@@ -250,3 +238,18 @@ class Layout:
         else:  # if it is not one of several settings, it holds names, and the check of widths will say if too few
             fits = last.lacking <= self.row_labels or upper.size < 2
         return last if fits and last.is_names else None
+
+    def _cells(self, names: Row) -> list:
+        """The rows of the body. A value beyond the last name, or a cell too few between spaces, leaves one in doubt."""
+        grid = self.grid
+        rows = [grid[number] for number in self.body]
+        check_extent(len(rows), max(map(len, rows)))
+        width = max((i for i, name in enumerate(names.cells, 1) if name), default=len(self.typical))
+        for number, row in zip(self.body, rows):
+            if len(row) != width and (grid.separator == " " or grid.separator and any(map(is_value, row[width:]))):
+                advice = f" If row {names.number} does not hold the names, pass header=0." if row is rows[0] else ""
+                raise ValueError(
+                    f"Row {number} ({grid.line(number)}) has {len(row)} cells, but the table has {width} columns. "
+                    f"Name and fill every column, and quote any decimal comma.{advice}"
+                )
+        return rows

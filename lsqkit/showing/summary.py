@@ -19,6 +19,7 @@ from lsqkit.text import (
     plus_minus,
     printable,
     rounded,
+    rounded_limit,
     text_table,
     times_ten,
 )
@@ -80,8 +81,8 @@ def _parameters(fit: Fit) -> list:
         if no_error and error > 0:
             error = 0
         lopsided = error and (profiled or name in fit.curve.logged)  # then each end has a size of its own
-        steps = [min(max(abs(end - value) / 10, error), abs(end) or error) if lopsided else error for end in ends]
-        limits = times_ten(" to ".join(map(rounded, ends, steps))).replace("inf", "∞")
+        shown = [rounded_limit(end, value, error) if lopsided else rounded(end, error) for end in ends]
+        limits = times_ten(" to ".join(shown)).replace("inf", "∞")
         estimate = plain[name] if name in states else plus_minus(value, error)
         rows.append([name, estimate, "–" if name in states or isnan(ends[0]) else limits])
     return rows

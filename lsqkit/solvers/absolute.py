@@ -55,20 +55,11 @@ def _simplex(terms: Array, r: Array) -> Array:
             if gains[k] <= 0:  # no turn pays, which in a convex problem proves the optimum
                 return c
 
-        # Turn the curve while that pays: a weighted median. Each point that it crosses takes 2|lift| from the gain.
+        # Turn the curve, and pin it again.
         turn = turns[k] if pulls[k] > 0 else -turns[k]
         lift = turn @ terms
         gain = max(gains[k], rounding[k])
-        ahead = np.flatnonzero(np.sign(r) * lift > 0)
-        distances = r[ahead] / lift[ahead]
-        ahead = ahead[distances.argsort()]
-        costs = abs(lift[ahead]).cumsum()
-        crossed = costs.searchsorted(gain / 2)
-        if crossed == len(ahead):
-            raise FitError("At these points a term is zero or a combination of the others. Remove it.")
-
-        # Pin the point that stops it.
-        stop = ahead[crossed]
+        stop = _weighted_median(r, lift, gain)
         pinned[k] = stop
         basis[:, k] = terms[:, stop]
         distance = r[stop] / lift[stop]
@@ -77,6 +68,18 @@ def _simplex(terms: Array, r: Array) -> Array:
         error = abs(distance) * rounding[k]
         r[abs(r) <= error * shares] = 0  # these are ties too, but for rounding error
     raise FitError("Rounding error hides the least absolute fit. Choose a model with fewer terms.")
+
+
+def _weighted_median(r: Array, lift: Array, gain: float) -> int:
+    """The point at which moving on stops paying. Each one that the curve crosses takes 2|lift| from the gain."""
+    ahead = np.flatnonzero(np.sign(r) * lift > 0)
+    distances = r[ahead] / lift[ahead]
+    ahead = ahead[distances.argsort()]
+    costs = abs(lift[ahead]).cumsum()
+    crossed = costs.searchsorted(gain / 2)
+    if crossed == len(ahead):
+        raise FitError("At these points a term is zero or a combination of the others. Remove it.")
+    return ahead[crossed]
 
 
 def _preprocessed(terms: Array, r: Array) -> Array:
@@ -88,7 +91,7 @@ def _preprocessed(terms: Array, r: Array) -> Array:
     reach = np.linalg.norm(terms, axis=0)  # how far a change in c can move the curve at each point
     few = min(int(p**0.5 * n ** (2 / 3)), n)
     spacing = reach.sum() / few
-    marks = spacing * np.arange(0.5, few)
+    marks = spacing * (np.arange(few) + 0.5)
     sample = reach.cumsum().searchsorted(marks)
     sizes = reach[sample]
     c = _simplex(terms[:, sample] / sizes, r[sample] / sizes)
@@ -98,7 +101,8 @@ def _preprocessed(terms: Array, r: Array) -> Array:
     near[sample] = True
     while 4 * few < n:
         few *= 2
-        near[distance.argpartition(few)[:few]] = True  # the nearest few
+        nearest = distance.argpartition(few)[:few]
+        near[nearest] = True
         above = r > 0
         lumps = ~near & [above, ~above]
         lumped_terms = np.hstack([terms[:, near], terms @ lumps.T])

@@ -8,8 +8,8 @@ Reference: Wecker and Ansley (1983), Journal of the American Statistical Associa
 spline.
 """
 
-from array import array
-from itertools import count
+from collections.abc import Iterator
+from itertools import chain, count
 from math import inf, log10
 from typing import NamedTuple
 
@@ -17,24 +17,31 @@ import numpy as np
 
 from lsqkit.common import Array, counted
 
-LEAST_PENALTY = 1e-200  # below this, the curve no longer changes...
-MOST_PENALTY = 1e100  # ...nor does it above this
+PENALTIES = 1e-200, 1e100  # beyond these, the curve no longer changes
 ROUNDING = 1e-28  # a squared residual so small, for y of about size 1, is no reason to bend
 AVERAGE_ABOVE = 10_000  # with more points than this, choose the penalty on averages of short runs...
 LEAST_SLACK = 0.9  # ...if the curve then uses up no more than a tenth of their degrees of freedom
-PLUS = np.ones(2)  # PLUS @ rows adds two rows...
-MINUS = np.array([1.0, -1.0])  # ...and MINUS @ rows takes the second from the first
 
 
-def _sweep(gaps: Array, y: Array, noises: Array) -> Array:
-    """The Kalman filter: what the points before each x say about the curve there, in five rows.
+class State(NamedTuple):
+    """What the points on one side say about the curve at each x.
 
     Its slope is information / precision, with variance 1 / precision. For a given slope, its height is
     level + lag·slope, with the given variance.
     """
-    states = array("d", [0, 0, inf, 0, 0])  # before the first point, nothing is known
-    level = y.item(0)
-    variance = noises.item(0)
+
+    level: Array
+    lag: Array
+    variance: Array
+    information: Array
+    precision: Array
+
+
+def _sweep(gaps: Array, y: Array, noises: Array) -> Iterator[tuple]:
+    """The Kalman filter. Yield the state at each point, from the points before it."""
+    yield 0.0, 0.0, inf, 0.0, 0.0
+    level = float(y[0])
+    variance = float(noises[0])
     lag = information = precision = 0.0
     for gap, reading, noise in zip(gaps.data, y[1:].data, noises[1:].data):
         # Predict: cross the gap. The curve may bend in it, so what is known fades.
@@ -47,7 +54,7 @@ def _sweep(gaps: Array, y: Array, noises: Array) -> Array:
         lag = faded + half
         information *= kept
         precision *= kept
-        states.fromlist([level, lag, variance, information, precision])
+        yield level, lag, variance, information, precision
 
         # Update: take in the point.
         innovation = reading - level
@@ -59,7 +66,36 @@ def _sweep(gaps: Array, y: Array, noises: Array) -> Array:
         level = reading - share * innovation
         lag *= share
         variance *= share
-    return np.frombuffer(states).reshape(-1, 5).T
+
+
+def _filter(gaps: Array, y: Array, noise: Array) -> Array:
+    """The states of a sweep, one to a column."""
+    values = chain.from_iterable(_sweep(gaps, y, noise))
+    return np.fromiter(values, float, 5 * len(y)).reshape(-1, 5).T
+
+
+def _meet(left: State, right: State, y: Array, noise: Array) -> Array:
+    """Join what the two sides say, and then take in the point itself. The right side sees slopes reversed."""
+    variance = 1 / (1 / left.variance + 1 / right.variance)
+    left_share = variance / left.variance
+    right_share = variance / right.variance
+    lags = left.lag + right.lag
+    lever = lags / (left.variance + right.variance)
+    information = left.information - right.information
+    information += lever * (right.level - left.level)
+    precision = left.precision + right.precision
+    precision += lever * lags
+    innovation = (y - left.level) * left_share
+    innovation += (y - right.level) * right_share
+    lag = left.lag * left_share - right.lag * right_share
+
+    total = variance + noise
+    share = noise / total
+    with_point = precision + lag * lag / total
+    slope = (information + lag * innovation / total) / with_point
+    residual = share * (innovation - lag * slope)
+    slack = share * precision / with_point
+    return np.array([residual, slope, slack])
 
 
 class Smoother(NamedTuple):
@@ -70,40 +106,21 @@ class Smoother(NamedTuple):
     weights: Array
 
     def noise(self, penalty: float) -> Array:
-        """The variance of each point. A penalty of NaN counts as the least."""
-        return min(max(LEAST_PENALTY, penalty), MOST_PENALTY) / self.weights
+        return np.fmax(penalty, 0).clip(*PENALTIES) / self.weights
 
     def smooth(self, penalty: float) -> Array:
         """Return three rows: the residuals y − g, the slopes g′, and the slack, which is 1 − leverage."""
         gaps, y, _ = self
         noise = self.noise(penalty)
-        forward = _sweep(gaps, y, noise)
-        backward = _sweep(gaps[::-1], y[::-1], noise[::-1])
-
-        # Join what the two sides say: each of these has a row for each side. The right side sees slopes reversed.
-        sides = np.array([forward, np.fliplr(backward)])
-        levels, lags, variances, informations, precisions = sides.swapaxes(0, 1)
-        variance = 1 / (PLUS @ (1 / variances))
-        shares = variance / variances
-        total_lag = PLUS @ lags
-        lever = total_lag / (PLUS @ variances)
-        information = MINUS @ informations - MINUS @ levels * lever
-        precision = PLUS @ precisions + lever * total_lag
-        innovation = PLUS @ ((y - levels) * shares)
-        lag = MINUS @ (lags * shares)
-
-        # Take in the point itself.
-        total = variance + noise
-        share = noise / total
-        with_point = precision + lag * lag / total
-        slope = (information + lag * innovation / total) / with_point
-        residual = share * (innovation - lag * slope)
-        slack = share * precision / with_point
-        return np.array([residual, slope, slack])
+        forward = _filter(gaps, y, noise)
+        backward = _filter(gaps[::-1], y[::-1], noise[::-1])
+        left = State(*forward)
+        right = State(*backward[:, ::-1])
+        return _meet(left, right, y, noise)
 
     def extrapolate(self, penalty: float) -> Array:
         """The height and slope, at each point, of the straight tail of the spline that is fitted to those before it."""
-        level, lag, _, information, precision = _sweep(self.gaps, self.y, self.noise(penalty))
+        level, lag, _, information, precision = _filter(self.gaps, self.y, self.noise(penalty))
         slope = information / precision
         return np.array([level + lag * slope, slope])
 
@@ -116,32 +133,18 @@ class Smoother(NamedTuple):
         from scipy.optimize import minimize_scalar
 
         gaps, y, weights = self
-        n = len(y)
-        step = 1 if n > 200 else 0.5  # in powers of ten; more points give a smoother score
-
-        # Averaging short runs of points leaves the best penalty as it was, if the averages show the whole curve.
-        if n > AVERAGE_ABOVE:
-            x = np.append(0, gaps.cumsum())
-            run = np.arange(n) // (2 * n // AVERAGE_ABOVE)
-            totals = np.bincount(run, weights)
-            places = np.bincount(run, weights * x) / totals
-            means = np.bincount(run, weights * y) / totals
-            runs = Smoother(np.diff(places), means, totals)
-            penalty = runs.best_penalty()
-            residuals, _, slack = runs.smooth(penalty)
-            r = weights**0.5 * (y - np.interp(x, places, means - residuals))
-            only_noise = r[1:] @ r[:-1] < 3 * (r @ r) / n**0.5  # or neighbours would be alike
-            if only_noise and slack.mean() > LEAST_SLACK:
+        step = 1 if len(y) > 200 else 0.5  # in powers of ten; more points give a smoother score
+        if len(y) > AVERAGE_ABOVE:
+            if penalty := self._penalty_from_runs():
                 return penalty
             step = 2
-
         typical = np.median(weights)
         trials = counted(count(), "Choosing the penalty, trials")
 
         def score(exponent: float) -> float:
             next(trials)
             residuals, _, slack = self.smooth(10.0**exponent)
-            sse = weights @ residuals**2 + ROUNDING * n * typical
+            sse = weights @ residuals**2 + ROUNDING * len(y) * typical
             return sse / slack.mean() ** 2
 
         low = 3 * log10(np.median(gaps)) + log10(typical) - 2
@@ -150,3 +153,18 @@ class Smoother(NamedTuple):
         around = max(best - step, low), best + step
         found = minimize_scalar(score, bounds=around, options={"xatol": 0.005 * step**2})
         return 10.0**found.x
+
+    def _penalty_from_runs(self) -> float | None:
+        """Averaging short runs of points leaves the best penalty as it was, if the averages show the whole curve."""
+        gaps, y, weights = self
+        n = len(y)
+        x = np.append(0, gaps.cumsum())
+        run = np.arange(n) // (2 * n // AVERAGE_ABOVE)
+        totals = np.bincount(run, weights)
+        places = np.bincount(run, weights * x) / totals
+        runs = Smoother(np.diff(places), np.bincount(run, weights * y) / totals, totals)
+        penalty = runs.best_penalty()
+        residuals, _, slack = runs.smooth(penalty)
+        r = weights**0.5 * (y - np.interp(x, places, runs.y - residuals))
+        only_noise = r[1:] @ r[:-1] < 3 * (r @ r) / n**0.5  # or neighbours would be alike
+        return penalty if only_noise and slack.mean() > LEAST_SLACK else None

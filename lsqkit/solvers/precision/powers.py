@@ -42,12 +42,14 @@ class Powers(NamedTuple):
         criterion: str,
     ) -> Solution:
         """Fit the coefficients of these terms."""
-        n = len(x)
-        if n > SHORT_LINE or self.degree != 1 or sigma is not None or criterion != "squares":
-            problem = LinearProblem(self.terms, x, y, sigma, self.exact_terms)
-            return solve_linear(problem, criterion)
+        if self.degree == 1 and len(x) <= SHORT_LINE and sigma is None and criterion == "squares":
+            return self._exact_line(x, y)
+        problem = LinearProblem(self.terms, x, y, sigma, self.exact_terms)
+        return solve_linear(problem, criterion)
 
-        # A short, ordinary line: slope = Sxy / Sxx, as in lesson 02. In whole numbers, only the end is rounded.
+    def _exact_line(self, x: Array, y: Array) -> Solution:
+        """slope = Sxy / Sxx, as in lesson 02. In whole numbers, nothing is rounded until the end."""
+        n = len(x)
         (centre, scale, *xs), _ = _whole([self.centre, self.scale, *x.tolist()])
         ys, unit = _whole(y.tolist())
         sum_x = sum(xs)
