@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from statistics import mode
 
 import numpy as np
@@ -248,18 +248,18 @@ def fill(columns: list[Column], layout: Layout, pieces: Strings) -> None:
     if numeric:
         swaps = [(gap, "nan") for column in columns for gap in column.gaps if gap]
         swaps += MARK_SWAPS[max(column.mark or column.usual_mark() for column in columns)]
-        if between != " ":  # then a cell may be empty. Twice, since pairs overlap
-            swaps += [(pair, "nan".join(pair)) for pair in (between * 2, between * 2, "\n" + between, between + "\n")]
 
-    def lines() -> Iterator:
-        for piece in counted(pieces, "Reading blocks of the file"):
-            piece = "\n" + piece  # so that a swap can tell the start of the first line too
-            for old, new in swaps:
-                piece = piece.replace(old, new)
-            yield from piece[1:].splitlines(True)
+    def lines_of(piece: str) -> Strings:
+        piece = "\n" + piece  # so that the start of the first line can be told too
+        for old, new in swaps:
+            piece = piece.replace(old, new)
+        if numeric and between != " ":  # then a cell may be empty: after a separator, or first in its line
+            piece = re.sub(rf"\{between}(?=[{between}\n])", f"{between}nan", piece)
+            piece = re.sub(rf"\n\{between}", f"\nnan{between}", piece)
+        return piece[1:].splitlines(True)
 
     rows = np.loadtxt(
-        lines(),
+        chain.from_iterable(map(lines_of, counted(pieces, "Reading blocks of the file"))),
         float if numeric else object,
         comments=None,
         delimiter=between.strip(" ") or None,

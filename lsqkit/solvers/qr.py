@@ -20,7 +20,8 @@ from lsqkit.common import EPSILON, Array, FitError, Map
 from .rank import CLEAR, USABLE, lengths_of, resolve
 
 BLOCK = 16384  # points at a time: few enough to stay in the processor's cache
-STRIP = 1024  # points in one QR: so few that BLAS does not wake its threads, which costs more than it saves
+STRIP = 1024  # points in one QR: so few that BLAS does not wake its threads, which costs more than it saves...
+WIDE = 8  # ...or half as many, with more columns than this
 TINY = 1e-300  # a column shorter than this has all but underflowed, and counts as zero
 _lower_triangle = cache(np.tri)
 
@@ -82,7 +83,8 @@ def r_factor(pieces: Iterable[Array]) -> Array:
     factors: list = []
     for piece in pieces:
         size, points = piece.shape
-        strips = piece.T.reshape(-1, STRIP if points == BLOCK else points, size)
+        strip = STRIP // 2 if size > WIDE else STRIP
+        strips = piece.T.reshape(-1, strip if points == BLOCK else points, size)
         factors.extend(householder(strips))
     if len(factors) == 1 and points >= size:
         return factors[0]
