@@ -65,7 +65,7 @@ def largest(values: Array) -> Any:
 
 def predictors_in(x: Array) -> Array:
     """One row for each predictor, whether there is one or several."""
-    return np.atleast_2d(x.T)
+    return x[None] if x.ndim == 1 else x.T
 
 
 def thinned(values: Array, most: int) -> Array:

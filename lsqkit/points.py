@@ -14,6 +14,7 @@ from .variables import Variable, levels_of, listed, unit_of, zone_of
 
 LARGEST = 1e140  # and its reciprocal the smallest, so that sums of squares still fit in a float
 RESCALED = r"[pnµμumckMG]?(.+)\n[pnµμumckMG]?\1"  # two units, one to a line, that differ only by their SI prefixes
+FEW = 200  # with more points than this, sorting by one key is much quicker than by several
 Column = tuple[Any, Variable]
 
 
@@ -58,15 +59,15 @@ class Points(NamedTuple):
 
     def take(self, rows: Any) -> "Points":
         """Some of the points."""
-        return Points._make(field[rows] if isinstance(field, Array) else field for field in self)
+        return Points._make([field[rows] if isinstance(field, Array) else field for field in self])
 
     def order(self) -> Array:
         """The rows by rising x, with ties settled by the other predictors and then by y."""
         keys = [*predictors_in(self.x), self.y]
-        order = keys[0].argsort()
-        ordered = keys[0][order]
-        if (ordered[1:] > ordered[:-1]).all():  # one key is quicker to sort by, and usually enough
-            return order
+        if self.n > FEW:
+            order = keys[0].argsort()
+            if np.diff(keys[0][order]).all():  # one key is usually enough
+                return order
         return np.lexsort(keys[::-1])
 
     def in_order(self) -> "Points":
@@ -193,9 +194,10 @@ def _column(values: Any, role: str, data: Any) -> Column:
             raise FitError(error.args[0] + hint) from None
         values = data[name]
     values = listed(values)
-    durations = getattr(getattr(values, "dtype", None), "kind", "") == "m"
-    name, unit = label_of(values) or (name, "s" if durations else unit_of(values))
-    return values, Variable(name if name and isinstance(name, str) else role, unit, zone=zone_of(values))
+    kind = getattr(getattr(values, "dtype", None), "kind", "")
+    name, unit = label_of(values) or (name, "s" if kind == "m" else unit_of(values))
+    zone = None if kind == "f" else zone_of(values)
+    return values, Variable(name if name and isinstance(name, str) else role, unit, zone=zone)
 
 
 def flat(values: Any, variable: Variable, difference: bool = False) -> Array:

@@ -171,7 +171,7 @@ class Variable(NamedTuple):
 
 def listed(values: Any) -> Any:
     """An iterator or a dict's keys or values as a list, since NumPy would take the whole for a single value."""
-    return [*values] if isinstance(values, Iterator | MappingView) else values  # type: ignore[misc]
+    return [*values] if isinstance(values, (Iterator, MappingView)) else values  # type: ignore[misc]
 
 
 def unit_of(values: Any) -> str:

@@ -23,14 +23,15 @@ FLOAT = r"\d+\.\d+(?:e[-+]\d+)?|\d+e[-+]\d+"
 @quietly
 def shortest(fit: Estimate, tolerance: float = FAITHFUL) -> str | None:
     """The curve as Python in `x` and `np`, with enough digits to reproduce it; None if it has no formula."""
-    if not fit.curve.formulas:
+    formulas = fit.curve.formulas()
+    if not formulas:
         return None
     x = fit.points.x
     x = np.linspace(x.min(), x.max(), PLACES)
     x = x[np.isfinite(fit.evaluate(x))]
     y = fit.evaluate(x)
     allowed = tolerance * (np.ptp(y) or largest(y)) + ROUNDING * abs(y)
-    for formula, decimals in product(fit.curve.formulas, DECIMALS):
+    for formula, decimals in product(formulas, DECIMALS):
         code = re.sub(FLOAT, lambda match: f"{float(match[0]):.{decimals}e}", formula)  # noqa: B023
         code = ast.unparse(ast.parse(code.replace("+ -", "- ").replace("- -", "+ ")))  # drops needless () and zeros
         # The formulas are the models' own text and numbers: nothing that a user wrote is evaluated.

@@ -36,7 +36,7 @@ class Curve(NamedTuple):
     value: Map
     params: dict[str, float]
     size: float  # the degrees of freedom that the curve uses up
-    formulas: Names = ()  # Python in x and np: the plainest first, the one that loses fewest digits last
+    formulas: Callable = list  # writes it in x and np, on demand: the plainest first, the most accurate last
     factor: Array = np.empty((0, 0))  # parameters × k; a row of NaN for a parameter that the data leave open
     modes: Map = lambda x: np.empty((0, len(x)))  # k × len(x)
     residual_norm: float | None = None  # √Σ(r/sigma)², if the solver has it to hand

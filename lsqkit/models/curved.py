@@ -182,7 +182,7 @@ class BuiltIn(Nonlinear):
         else:
             curve = super().solve(task)
         formula = self.formula.format(**curve.params).replace("(--", "(")
-        return curve._replace(formulas=(formula, *curve.formulas))
+        return curve._replace(formulas=lambda: [formula, *curve.formulas()])
 
     def search(self, task: Task) -> tuple[Problem, Array]:
         problem = Problem(task.x, task.y, task.sigma)
@@ -223,7 +223,7 @@ class BuiltIn(Nonlinear):
             rises = np.diff(end.value(np.linspace(x.min(), x.max(), 3)))
             if rises.min() < 0 < rises.max():  # a reciprocal turns round only at a pole
                 curve = curve._replace(warnings=(POLE,))
-        return converted(curve, shape.parameters)._replace(formulas=shape.centred(end.p[0]))
+        return converted(curve, shape.parameters)._replace(formulas=lambda: shape.centred(end.p[0]))
 
 
 class Sigmoid(BuiltIn):

@@ -46,7 +46,7 @@ class Polynomial(Sum):
             value=partial(powers.value, c),
             params=dict(zip(self.parameters, values)),
             size=len(c),
-            formulas=(self.formula(values), self.formula(centred).replace("x", shifted(powers.centre))),
+            formulas=lambda: [self.formula(values), self.formula(centred).replace("x", shifted(powers.centre))],
             factor=factor.take(order, axis=0),
             modes=lambda x: solution.root.T @ powers.terms(x),
             residual_norm=solution.residual_norm,

@@ -107,7 +107,7 @@ class Sum(Model):
             value=partial(in_blocks, lambda x: high @ centred(x)),
             params=dict(zip(self.parameters, c)),
             size=len(free),
-            formulas=(self.formula(c),) if self.codes else (),
+            formulas=lambda: [self.formula(c)] if self.codes else [],
             factor=uncentre @ root,
             modes=lambda x: root.T @ centred(x),
             residual_norm=residual_norm,

@@ -59,7 +59,7 @@ class Transformed(Model):
         return straight._replace(
             value=lambda x: straight.value(self.u(x)),
             modes=lambda x: straight.modes(self.u(x)),
-            formulas=tuple(self.rung.back_code(f.replace("x", f"({self.u_code})")) for f in straight.formulas),
+            formulas=lambda: [self.rung.back_code(f.replace("x", f"({self.u_code})")) for f in straight.formulas()],
             warnings=(POLE,) if pole else (),
         )
 
@@ -88,8 +88,11 @@ class Linearized(Transformed):
         params = {**curve.params, **self.fixed}
         for name in curve.on_bound:  # exp(ln a) may not be quite a
             params[name] = min(self.bounds[name], key=lambda end: abs(end - params[name]))
-        formulas = self.formula.format(**params), *curve.formulas
-        return curve._replace(params=params, formulas=formulas, logged=() if self.rung else ("a",))
+        return curve._replace(
+            params=params,
+            formulas=lambda: [self.formula.format(**params), *curve.formulas()],
+            logged=() if self.rung else ("a",),
+        )
 
 
 def linearized(model: Model) -> Model:

@@ -91,7 +91,7 @@ def _preprocessed(terms: Array, r: Array) -> Array:
     reach = np.linalg.norm(terms, axis=0)  # how far a change in c can move the curve at each point
     few = min(int(p**0.5 * n ** (2 / 3)), n)
     spacing = reach.sum() / few
-    marks = spacing * (np.arange(few) + 0.5)
+    marks = spacing * np.arange(0.5, few)
     sample = reach.cumsum().searchsorted(marks)
     sizes = reach[sample]
     c = _simplex(terms[:, sample] / sizes, r[sample] / sizes)
@@ -104,8 +104,8 @@ def _preprocessed(terms: Array, r: Array) -> Array:
         nearest = distance.argpartition(few)[:few]
         near[nearest] = True
         above = r > 0
-        lumps = ~near & [above, ~above]
-        lumped_terms = np.hstack([terms[:, near], terms @ lumps.T])
+        lumps = 1.0 * (~near & [above, ~above])
+        lumped_terms = np.hstack([terms.compress(near, axis=1), terms @ lumps.T])
         lumped_r = np.append(r[near], lumps @ r)
         step = _simplex(lumped_terms, lumped_r)
         now_above = r > step @ terms

@@ -67,7 +67,7 @@ class Powers(NamedTuple):
             [n**-0.5, offset / (n * scale) * slope_error],
             [0, slope_error],
         ]
-        high, low = np.array([level, slope]).T
+        high, low = map(np.array, zip(level, slope))
         return Solution(high, np.array(root), sqrt(sse), low)
 
     def terms(self, x: Array) -> Array:
