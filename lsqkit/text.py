@@ -4,14 +4,13 @@ import html
 import re
 import sys
 from collections.abc import Iterable
-from decimal import Decimal
 from math import inf, isfinite, isnan
 
 from .common import Strings
 
 Rows = list[Strings]  # of a table, with its header first
 
-RESOLVED = 1e-15  # the least share of a value that a float can be trusted with
+DIGITS = 15  # that a float can be trusted with
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 SPELLINGS = str.maketrans(
     {"χ": "chi", "Σ": "sum", "σ": "sigma", "√": "sqrt", "∞": "inf", "±": "+/-", "…": "..."}
@@ -29,12 +28,14 @@ def rounded(value: float, uncertainty: float) -> str:
     """Round a value at the second significant digit of its uncertainty."""
     if not (0 < uncertainty < inf and isfinite(value)):
         return number(value, 6)
-    if uncertainty <= RESOLVED * abs(value):
+    place = _exponent(uncertainty, 1) - 1
+    value = round(float(value), -place)
+    decimals = _exponent(value) - place
+    if decimals > DIGITS:
         return f"{value:.16g}"
-    near, _, power = _to_two_digits(value, uncertainty)
-    if power:
-        return f"{float(near):.{len(near.as_tuple().digits) - 1}e}" if near else "0"
-    return f"{near:zf}"
+    if _is_plain(value, place):
+        return f"{value:z.{max(-place, 0)}f}"
+    return f"{value:.{decimals}e}" if value else "0"
 
 
 def rounded_limit(limit: float, value: float, uncertainty: float) -> str:
@@ -45,19 +46,23 @@ def rounded_limit(limit: float, value: float, uncertainty: float) -> str:
 
 def plus_minus(value: float, uncertainty: float) -> str:
     """A value and its uncertainty. Very large or small ones share a power of ten: (9.83 ± 0.22) × 10⁻⁷."""
-    if not RESOLVED * abs(value) < uncertainty < inf:
+    if not 10**-DIGITS * abs(value) < uncertainty < inf:
         return times_ten(f"{rounded(value, uncertainty)} ± {number(uncertainty, 2)}")
-    near, step, power = _to_two_digits(value, uncertainty)
-    both = f"{near.scaleb(-power):zf} ± {step.scaleb(-power):f}"
+    place = _exponent(uncertainty, 1) - 1
+    power = 0 if _is_plain(value, place) else _exponent(max(abs(value), uncertainty))
+    parts = (round(float(part) / 10.0**power, power - place) for part in (value, uncertainty))
+    both = " ± ".join(f"{part:z.{max(power - place, 0)}f}" for part in parts)
     return times_ten(f"({both})e{power:+}") if power else both
 
 
-def _to_two_digits(value: float, uncertainty: float) -> tuple:
-    """Both, rounded at the uncertainty's second digit; and their power of ten, or 0 if they are best written out."""
-    step = Decimal(f"{uncertainty:.1e}")
-    near = Decimal(float(value)).quantize(step)
-    plain = step < 1e5 and (step > 1e-6 or abs(near) >= 1e-3)
-    return near, step, 0 if plain else max(abs(near), step).adjusted()
+def _is_plain(value: float, place: int) -> bool:
+    """Is a value that ends at this power of ten written out in full?"""
+    return place < 4 and (place > -8 or abs(value) >= 1e-3)
+
+
+def _exponent(value: float, decimals: int = 12) -> int:
+    """The power of ten in scientific notation, once the value is rounded: 9.96 is 1.0e+01 to one decimal."""
+    return int(f"{value:.{decimals}e}".split("e")[1])
 
 
 def times_ten(numbers: str) -> str:

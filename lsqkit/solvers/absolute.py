@@ -101,8 +101,7 @@ def _preprocessed(terms: Array, r: Array) -> Array:
     near[sample] = True
     while 4 * few < n:
         few *= 2
-        nearest = distance.argpartition(few)[:few]
-        near[nearest] = True
+        near[distance.argpartition(few)[:few]] = True  # the nearest few
         above = r > 0
         lumps = 1.0 * (~near & [above, ~above])
         lumped_terms = np.hstack([terms.compress(near, axis=1), terms @ lumps.T])

@@ -25,13 +25,7 @@ class Step(NamedTuple):
     least_damping: Array  # the least λ that would much shorten it
 
 
-def damped_step(
-    r: Array,
-    damping: Any,
-    jacobian_error: float,
-    movable: Any = True,
-    skip: int = 0,
-) -> Step:
+def damped_step(r: Array, damping: Any, jacobian_error: float, movable: Any = True, skip: int = 0) -> Step:
     """The step in the movable parameters, given the R factor of [J, r]; or one step for each of a stack of factors.
 
     The first `skip` rows belong to parameters that are solved for apart from the step.

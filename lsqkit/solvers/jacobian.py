@@ -31,13 +31,7 @@ def rough(problem: Problem) -> Problem:
     return problem._replace(jacobian=jacobian, jacobian_error=FORWARD_ERROR)
 
 
-def differences(
-    problem: Problem,
-    steps: Array,
-    central: bool,
-    x: Array,
-    p: Array,
-) -> list[Array]:
+def differences(problem: Problem, steps: Array, central: bool, x: Array, p: Array) -> list[Array]:
     """The forward or central difference by each parameter, and last the curve."""
     size = p.shape[1]
     upper = problem.clip(p + steps)

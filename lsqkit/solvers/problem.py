@@ -50,7 +50,7 @@ class Problem(NamedTuple):
         """The same family of curves, for the x, y and sigma of other points."""
         return self._replace(x=points.x, y=points.y, sigma=points.sigma)
 
-    def holding(self, j: int) -> "Problem":
+    def holding(self, j: Any) -> "Problem":
         """The same problem, with one more parameter fixed."""
         linear = tuple(k for k in self.linear if k != j)
         return self._replace(fixed=(*self.fixed, j), linear=linear)

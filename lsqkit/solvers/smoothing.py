@@ -112,9 +112,8 @@ class Smoother(NamedTuple):
         """Return three rows: the residuals y − g, the slopes g′, and the slack, which is 1 − leverage."""
         gaps, y, _ = self
         noise = self.noise(penalty)
-        forward = _filter(gaps, y, noise)
+        left = State(*_filter(gaps, y, noise))
         backward = _filter(gaps[::-1], y[::-1], noise[::-1])
-        left = State(*forward)
         right = State(*backward[:, ::-1])
         return _meet(left, right, y, noise)
 

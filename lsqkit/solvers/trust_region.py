@@ -57,12 +57,7 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
     return Descent(problem, p, np.fmin(best, inf), r, arrived)
 
 
-def _best_step(
-    criterion: str,
-    problem: Problem,
-    p: Array,
-    radius: float,
-) -> tuple:
+def _best_step(criterion: str, problem: Problem, p: Array, radius: float) -> tuple:
     """The best step that moves no orthonormal term by more than the radius.
 
     Return what it should gain, the change in the parameters, and the size of the least box that holds it.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lsqkit.common import Array, ReadOnly, Strings, quietly
-from lsqkit.text import Rows, html_table, listing, number, text_table
+from lsqkit.text import DIGITS, Rows, html_table, listing, number, text_table
 
 MOST_ROWS_SHOWN = 26  # about a screen
 MOST_COLUMNS_SHOWN = 14
@@ -125,7 +125,7 @@ def _cells(values: Array) -> Strings:
     for value in values:
         digits = 4
         if float(f"{value:.10g}") == value:
-            digits = 15
+            digits = DIGITS
         elif abs(value) > 1000 * step:
             digits = 3 + int(np.log10(abs(value) / step))
         cells.append(number(value, digits))

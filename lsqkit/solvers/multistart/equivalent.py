@@ -101,11 +101,7 @@ def _differ(trials: Array, p: Array) -> Array:
     return changed.sum(axis=1) > 1
 
 
-def _symmetries(
-    p: Array,
-    movable: Array,
-    start: Array,
-) -> Iterator:
+def _symmetries(p: Array, movable: Array, start: Array) -> Iterator:
     """Places in p, and new values for them, that often leave a curve as it was once the linear parameters follow."""
     free = np.flatnonzero(movable)
     for count in 1, 2, 3:
@@ -140,10 +136,7 @@ def _between_points(x: Array) -> tuple:
     return x + moves.T, ahead, shares
 
 
-def without_wiggles(
-    problem: Problem,
-    p: Array,
-) -> Problem | None:
+def without_wiggles(problem: Problem, p: Array) -> Problem | None:
     """If the curve wiggles between the points: other points, on its chords, that only a slower wave can fit."""
     x, ahead, shares = _between_points(problem.x)
     (before,) = problem.curve(problem.x, p)

@@ -118,7 +118,7 @@ def _from_nearer_origin(problem: Problem, p: Array, width: int) -> Array:
         moved = rough(few._replace(x=few.x + origin * share))
         p = levenberg_marquardt(moved, found + rate * share, 10).p
         still = np.isclose(p, found, STILL, 0)
-        for j in np.flatnonzero(still).tolist():  # far out, a wobble in its last digits would throw the curve away
+        for j in np.flatnonzero(still):  # far out, a wobble in its last digits would throw the curve away
             few = few.holding(j)
         rate = ~still * (p - found) / share
     return p

@@ -34,13 +34,7 @@ class Powers(NamedTuple):
         scale = 2.0 ** round(log2(half))
         return cls(degree, centre, scale)
 
-    def solve(
-        self,
-        x: Array,
-        y: Array,
-        sigma: Array | None,
-        criterion: str,
-    ) -> Solution:
+    def solve(self, x: Array, y: Array, sigma: Array | None, criterion: str) -> Solution:
         """Fit the coefficients of these terms."""
         if self.degree == 1 and len(x) <= SHORT_LINE and sigma is None and criterion == "squares":
             return self._exact_line(x, y)
