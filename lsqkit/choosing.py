@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import text
 from .common import Array, FitError, Pair, check_count, counted, predictors_in, quietly, standardised
 from .fitting import intervals
 from .fitting.estimate import NEARLY_EXACT
 from .fitting.fit import as_model
+from .fitting.resampling import Backtest, leave_one_out, rms
 from .fitting.result import Fit
-from .fitting.validation import Backtest, leave_one_out, rms
 from .models import line, rung
 from .models.regression import Regression
 from .models.rungs import Rung
 from .points import Points, check_points, terms_of
 from .tables.table import Shown, Table
-from .text import listing, number, p_value
 
 LADDER = (3, 2, 1, 0.5, 0, -0.5, -1, -2)
 LONG_NOTE = 25  # characters, beyond which a note goes below the table
@@ -45,9 +45,9 @@ def ladder(x: Any, y: Any, *, data: Any = None) -> Table:
             rows.append((x_rung, y_rung, fit.rmse, r))
     notes = "rmse is in y itself. Each r is on its own scales, so r cannot rank them."
     if outside := x_outside + y_outside:
-        notes += f"\nLeft out, as the data lie outside their domain: {listing(outside, 64)}."
+        notes += f"\nLeft out, as the data lie outside their domain: {text.listing(outside, 64)}."
     if poles:
-        notes += f"\nLeft out, as the curve would cross a pole: {listing(poles, 64)}."
+        notes += f"\nLeft out, as the curve would cross a pole: {text.listing(poles, 64)}."
     columns = np.transpose(sorted(rows, key=lambda row: row[2]))
     return Table(dict(zip(("x_power", "y_power", "rmse", "r"), columns)), {"rmse": points.y_unit}, notes)
 
@@ -74,7 +74,7 @@ class FTest(NamedTuple):
 
     def __repr__(self) -> str:
         dof = f"{self.dof[0]:g} and {self.dof[1]:g} degrees of freedom"
-        return f"F = {number(self.statistic)} on {dof}, {p_value(self.p_value)}"
+        return f"F = {text.number(self.statistic)} on {dof}, {text.p_value(self.p_value)}"
 
 
 @quietly

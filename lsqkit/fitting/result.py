@@ -11,7 +11,7 @@ from lsqkit.common import Array, quietly, standardised
 from lsqkit.tables.table import Shown, Table
 from lsqkit.text import rounded, rounded_limit
 
-from . import bootstrap, calibration, equations, intervals, profile
+from . import calibration, equations, intervals, profile, resampling
 from .estimate import Estimate
 
 SMALL_COUNT = 3  # with smaller means than this, the deviance does not follow the χ² distribution
@@ -142,7 +142,7 @@ class Fit(Estimate):
     predict = intervals.predict
     band = intervals.band
     inverse = calibration.inverse
-    bootstrap = bootstrap.bootstrap
+    bootstrap = resampling.bootstrap
 
     def plot(self, ax: Any = None) -> Any:
         """A Matplotlib figure of the data, curve and band, above the residuals; or, in a given `ax`, without them."""
