@@ -10,6 +10,7 @@ from lsqkit.solvers.multistart.batch import descend_together
 from lsqkit.solvers.nonlinear import descend_by
 from lsqkit.solvers.precision.derivatives import fine
 from lsqkit.solvers.problem import Problem
+from lsqkit.solvers.rank import resolve
 
 every_criterion = pytest.mark.parametrize("criterion", ["squares", "absolute", "minimax"])
 
@@ -94,3 +95,9 @@ def test_a_sample_of_several_predictors_keeps_the_extremes_of_each():
     assert_allclose(np.ptp(problem.sample(50).x, axis=0), np.ptp(x, axis=0))
     assert not problem.far_from_origin()
     assert problem._replace(x=x + [0, 2000, 0]).far_from_origin()
+
+
+def test_a_column_that_has_underflowed_is_undetermined():
+    root, undetermined = resolve(np.diag([2, 1e-320, 1]), 1e-10)
+    assert undetermined.tolist() == [False, True]
+    assert_allclose(abs(root), [[0.5], [0]])

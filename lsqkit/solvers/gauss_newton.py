@@ -15,8 +15,7 @@ import numpy as np
 
 from lsqkit.common import Array
 
-from .qr import TINY
-from .rank import lengths_of
+from .rank import TINY, lengths_of
 
 
 class Step(NamedTuple):

@@ -17,12 +17,11 @@ import numpy as np
 
 from lsqkit.common import EPSILON, Array, FitError, Map
 
-from .rank import CLEAR, USABLE, lengths_of, resolve
+from .rank import CLEAR, TINY, USABLE, lengths_of, resolve
 
 BLOCK = 16384  # points at a time: few enough to stay in the processor's cache
 STRIP = 1024  # points in one QR: so few that BLAS does not wake its threads, which costs more than it saves...
 WIDE = 8  # ...or half as many, with more columns than this
-TINY = 1e-300  # a column shorter than this has all but underflowed, and counts as zero
 _lower_triangle = cache(np.tri)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from lsqkit.common import Array, Pair
 
+TINY = 1e-300  # a column shorter than this has all but underflowed, and counts as zero
 USABLE = 1e-3  # a Jacobian's column with a greater relative error than this says nothing
 CLEAR = 10  # a singular value must be so many times the columns' error to count towards the rank
 TAKES_PART = 1e-4  # a parameter with a smaller share in an undetermined direction is there only by rounding
@@ -28,7 +29,7 @@ def resolve(r: Array, errors: Array | float, usable: float = USABLE) -> Pair:
     """
     columns = r[:, :-1]
     lengths = lengths_of(columns)
-    noise = np.where((lengths > 0) & (errors < usable), lengths * errors, np.inf)
+    noise = np.where((lengths > TINY) & (errors < usable), lengths * errors, np.inf)
     _, s, vt = np.linalg.svd(columns / noise)
     clear = s > CLEAR
     root = vt[clear].T / s[clear] / noise[:, None]
