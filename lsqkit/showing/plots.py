@@ -136,9 +136,11 @@ def draw_points(ax: Axes, points: Points, y: Array | None = None, **style: Any) 
     if y is None:
         y = points.y
     crowded = len(x) > CROWDED
-    if crowded:  # keep one point in each spot
-        column, row = ((v - v.min()) // (np.ptp(v) / SPOTS or 1) for v in (x, y))
-        _, kept = np.unique(2 * SPOTS * column + row, return_index=True)
+    if crowded:  # keep the last point in each spot
+        column, row = (np.nan_to_num((v - v.min()) / np.ptp(v) * (SPOTS - 1)).astype(int) for v in (x, y))
+        last = np.full((SPOTS, SPOTS), -1)
+        last[column, row] = np.arange(len(x))
+        kept = last[last >= 0]
         x, y = x[kept], y[kept]
     if points.predictor.origin is not None:
         x = points.predictor.to_user(x)
