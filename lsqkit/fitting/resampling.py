@@ -181,7 +181,7 @@ def _moves(system: Array, picks: Array) -> Array:
     """
     size = picks.shape[1]
     picks += np.arange(0, picks.size, size)[:, None]  # so that each resample is counted apart
-    counts = np.bincount(picks.ravel(), minlength=picks.size).astype(float).reshape(-1, 1, 1, size)
+    counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(-1, 1, 1, size)
     normal = np.vecdot(counts * system[:-1, None], system)  # each matrix, beside its right-hand side
     normal = normal[np.linalg.eigvalsh(normal[..., :-1])[:, 0] > SINGULAR]
     return np.linalg.solve(normal[..., :-1], normal[..., -1:])[..., 0]
