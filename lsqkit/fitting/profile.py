@@ -131,7 +131,7 @@ def _refitter(fit: Estimate, j: int, scatter: float) -> Callable:
         problem = problem.holding(j)
         few = problem.sample(SAMPLE)
 
-    def descend(task: Task) -> Curve:
+    def solve_nearby(task: Task) -> Curve:
         """Stands in for a nonlinear model's `solve`. It only descends from a nearby curve, and never searches."""
         assert task.near
         end = descend_by("squares", problem.on(task), task.near.p[None], ACCURACY)
@@ -151,7 +151,7 @@ def _refitter(fit: Estimate, j: int, scatter: float) -> Callable:
             starts = few.clip(starts)
             starts = starts[few.residual_norms(starts).argsort(kind="stable")]  # NaN comes last
         near = fit.curve._replace(params=dict(zip(model.parameters, starts[0])))
-        solve: Callable = descend if optimum else constrain(model, {**model.fixed, name: value}, others).solve
+        solve: Callable = solve_nearby if optimum else constrain(model, {**model.fixed, name: value}, others).solve
         try:
             curve = solve(Task(points.x, points.y, sigma, near=near))
             if fit.reweighted:

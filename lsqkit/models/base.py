@@ -39,7 +39,7 @@ class Curve(NamedTuple):
     formulas: Callable = list  # writes it in x and np, on demand: the plainest first, the most accurate last
     factor: Array = np.empty((0, 0))  # parameters × k; a row of NaN for a parameter that the data leave open
     modes: Map = lambda x: np.empty((0, len(x)))  # k × len(x)
-    residual_norm: float | None = None  # √Σ(r/sigma)², if the solver has it to hand
+    residual_norm: float | None = None  # under least squares, √Σ(r/sigma)², if the solver has it to hand
     left_out: Array | None = None  # each point's residual from the fit to the others, if known
     penalty: float = 0  # on the curvature of a spline
     optimum: Descent | None = None  # for a curve that was searched for

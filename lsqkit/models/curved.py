@@ -6,6 +6,7 @@ are all near 1, whatever the units.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from operator import ge, ne
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,6 +29,8 @@ NEARBY = np.geomspace(1 / 1.07, 1.07, 41)  # enough to fill the gaps in a grid
 ARRIVED = 3e-8  # a step that moves the curve by less than this share of the residuals is not worth taking
 VANISHED = 1e-10  # a term with less than this share in the curve is on its way to 0
 POLE = "The curve has a pole among the data: its denominator crosses zero there."
+NOT_NEGATIVE = ge, "raise to a fitted power", "Shift x so that none is negative."
+NOT_ZERO = ne, "divide by", "Use an absolute scale, such as kelvin, for x."
 
 
 @dataclass
@@ -158,6 +161,7 @@ class BuiltIn(Nonlinear):
     formula: str
     shape: Shape
     parameters: Names = "a", "b"
+    domain: tuple = ()  # if it is not all of x: how x must compare with 0, what fails otherwise, and the remedy
 
     def function(self, x: Array, a: float, b: float) -> Array:
         """The curve in the user's parameters."""
@@ -165,10 +169,9 @@ class BuiltIn(Nonlinear):
         return 1 / (a + b * u) if self.shape.y_power else a * np.exp(b * u)
 
     def check(self, points: Points) -> None:
-        if self.name == "power":
-            require(points.x >= 0, points, "x", "raise to a fitted power", "Shift x so that none is negative.")
-        if self.name == "arrhenius":
-            require(points.x != 0, points, "x", "divide by", "Use an absolute scale, such as kelvin, for x.")
+        if self.domain:
+            allows, action, remedy = self.domain
+            require(allows(points.x, 0), points, "x", action, remedy)
         idle = not points.x.all() and np.isinf(self.shape.u(np.array(0.0)))  # x = 0 then says nothing of a or b
         self.need_distinct(points, int(idle))
 
@@ -245,9 +248,9 @@ def _decay(x: Array) -> Array:
 
 
 saturation = BuiltIn("saturation", "x/({a}*x + {b})", Saturation(np.reciprocal, "1/x"))
-power = BuiltIn("power", "{a}*x**{b}", Exponential(np.log, "np.log(x)"))
+power = BuiltIn("power", "{a}*x**{b}", Exponential(np.log, "np.log(x)"), domain=NOT_NEGATIVE)
 exponential = BuiltIn("exponential", "{a}*np.exp({b}*x)", Exponential(np.positive, "x"))
-arrhenius = BuiltIn("arrhenius", "{a}*np.exp({b}/x)", Exponential(np.reciprocal, "1/x"))
+arrhenius = BuiltIn("arrhenius", "{a}*np.exp({b}/x)", Exponential(np.reciprocal, "1/x"), domain=NOT_ZERO)
 fixed_rate_logistic = BuiltIn(
     "fixed_rate_logistic", "1/({a} + {b}*np.exp(-x))", FixedRateLogistic(_decay, "np.exp(-x)")
 )

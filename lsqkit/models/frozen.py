@@ -44,9 +44,9 @@ def frozen(f: Any) -> Any:
             return g
         if g not in copies:
             cells = tuple(CellType() for _ in g.__code__.co_freevars)
-            copies[g] = twin = FunctionType(g.__code__, names, g.__name__, g.__defaults__, cells)
-            twin.__kwdefaults__ = g.__kwdefaults__
-            twin.__dict__ = g.__dict__
+            copies[g] = duplicate = FunctionType(g.__code__, names, g.__name__, g.__defaults__, cells)
+            duplicate.__kwdefaults__ = g.__kwdefaults__
+            duplicate.__dict__ = g.__dict__
             for cell, original in zip(cells, g.__closure__ or ()):
                 with suppress(ValueError):  # the variable has no value yet
                     cell.cell_contents = copy(original.cell_contents)

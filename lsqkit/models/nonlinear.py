@@ -21,6 +21,8 @@ from lsqkit.text import listing, number
 
 from .base import Curve, Model, Task
 
+SHORT_STEP = 1e-3  # a share of a step so small that the linear model should hold
+
 
 class Nonlinear(Model):
     """A subclass says how to pose the problem, where to set out from, and how to report the answer."""
@@ -82,7 +84,7 @@ class Nonlinear(Model):
             size=root.shape[1] + int(on_bound.sum()),
             factor=root,
             modes=lambda x: root[~held].T @ np.vstack(problem.jacobian(x, end.p)[:-1])[~held],
-            residual_norm=float(end.residual_norm) if criterion == "squares" else None,
+            residual_norm=end.residual_norm,
             on_bound=tuple(compress(self.parameters, on_bound)),
         )
         curve = self.report(curve, end)
@@ -125,7 +127,7 @@ def _stranded(end: Descent, root: Array) -> bool:
     settled = largest(jacobian * step) <= ROUGHLY * size  # or it moves parameters far, and they cancel
     if promise <= (TOLERANCE * settled + 10 * problem.rounding_error) * size:
         return False
-    for share in 1, 1e-3:  # the whole step, and a short one
+    for share in 1, SHORT_STEP:
         _, stepped = project(problem, end.p + share * step)
         rise = (stepped - norm) / (share * promise)
         if not -0.01 * promise / norm <= rise <= 3:

@@ -224,13 +224,15 @@ class Column:
             lead = len(day_first) - len(month_first)
             if lead:
                 break
-        doubt = f"In column {self.name!r}, dates such as {self.written[0]!r} could start with the"
+        opening = f"In column {self.name!r}, dates such as {self.written[0]!r} could start with the"
         if not lead and any(day[5:7] != day[8:] for day in day_first):
-            raise ValueError(f"{doubt} day or the month. Pass dayfirst=True or dayfirst=False.")
+            raise ValueError(f"{opening} day or the month. Pass dayfirst=True or dayfirst=False.")
         if lead > 0 and not re.search(r"\d{4}", self.written[0]):
             years = {day[:4] for day in day_first}
             if len({day[8:] for day in day_first}) < min(len(years), 4):  # in 25/01/03, 25/01/11 the year is first
-                raise ValueError(f"{doubt} year. Write four-digit years, or pass dayfirst=True if the day comes first.")
+                raise ValueError(
+                    f"{opening} year. Write four-digit years, or pass dayfirst=True if the day comes first."
+                )
         return ORDERS[lead < 0]
 
 

@@ -154,7 +154,7 @@ def draw_points(ax: Axes, points: Points, y: Array | None = None, **style: Any) 
 def _draw_panel(ax: Any, points: Points, y_label: str, **options: Any) -> None:
     """Draw the points as `draw_points` does, with labels that fit the panel. Show dates and groups as such."""
     draw_points(ax, points, **options)
-    across, up = np.maximum(ax.bbox.size / ax.figure.dpi * LETTERS, SHORTEST_LINE)
+    x_letters, y_letters = np.maximum(ax.bbox.size / ax.figure.dpi * LETTERS, SHORTEST_LINE)
     predictor = points.predictor
     x_label = predictor.label
     names = "".join(predictor.levels)
@@ -169,10 +169,10 @@ def _draw_panel(ax: Any, points: Points, y_label: str, **options: Any) -> None:
         x_label = "date" if predictor.name == "x" else predictor.name
         if predictor.zone:
             x_label += f" ({predictor.zone})"
-    if tick_letters > across:
+    if tick_letters > x_letters:
         ax.tick_params("x", rotation=90)
-    label_axis(ax.xaxis, x_label, across)
-    label_axis(ax.yaxis, y_label, up)
+    label_axis(ax.xaxis, x_label, x_letters)
+    label_axis(ax.yaxis, y_label, y_letters)
 
 
 def _keep_data_in_view(ax: Any, fits: list[Fit]) -> None:

@@ -8,8 +8,8 @@ Reference: Wecker and Ansley (1983), Journal of the American Statistical Associa
 spline.
 """
 
-from collections.abc import Iterator
-from itertools import chain, count
+from array import array
+from itertools import count
 from math import inf, log10
 from typing import NamedTuple
 
@@ -37,9 +37,9 @@ class State(NamedTuple):
     precision: Array
 
 
-def _sweep(gaps: Array, y: Array, noises: Array) -> Iterator[tuple]:
-    """The Kalman filter. Yield the state at each point, from the points before it."""
-    yield 0.0, 0.0, inf, 0.0, 0.0
+def _sweep(gaps: Array, y: Array, noises: Array) -> Array:
+    """The Kalman filter: the `State` at each point, from the points before it, with one point to a column."""
+    states = array("d", [0, 0, inf, 0, 0])  # before the first point, nothing is known
     level = float(y[0])
     variance = float(noises[0])
     lag = information = precision = 0.0
@@ -54,7 +54,7 @@ def _sweep(gaps: Array, y: Array, noises: Array) -> Iterator[tuple]:
         lag = faded + half
         information *= kept
         precision *= kept
-        yield level, lag, variance, information, precision
+        states.fromlist([level, lag, variance, information, precision])
 
         # Update: take in the point.
         innovation = reading - level
@@ -66,12 +66,7 @@ def _sweep(gaps: Array, y: Array, noises: Array) -> Iterator[tuple]:
         level = reading - share * innovation
         lag *= share
         variance *= share
-
-
-def _filter(gaps: Array, y: Array, noise: Array) -> Array:
-    """The states of a sweep, one to a column."""
-    values = chain.from_iterable(_sweep(gaps, y, noise))
-    return np.fromiter(values, float, 5 * len(y)).reshape(-1, 5).T
+    return np.frombuffer(states).reshape(-1, 5).T
 
 
 def _meet(left: State, right: State, y: Array, noise: Array) -> Array:
@@ -112,14 +107,14 @@ class Smoother(NamedTuple):
         """Return three rows: the residuals y − g, the slopes g′, and the slack, which is 1 − leverage."""
         gaps, y, _ = self
         noise = self.noise(penalty)
-        left = State(*_filter(gaps, y, noise))
-        backward = _filter(gaps[::-1], y[::-1], noise[::-1])
+        left = State(*_sweep(gaps, y, noise))
+        backward = _sweep(gaps[::-1], y[::-1], noise[::-1])
         right = State(*backward[:, ::-1])
         return _meet(left, right, y, noise)
 
     def extrapolate(self, penalty: float) -> Array:
         """The height and slope, at each point, of the straight tail of the spline that is fitted to those before it."""
-        level, lag, _, information, precision = _filter(self.gaps, self.y, self.noise(penalty))
+        level, lag, _, information, precision = _sweep(self.gaps, self.y, self.noise(penalty))
         slope = information / precision
         return np.array([level + lag * slope, slope])
 

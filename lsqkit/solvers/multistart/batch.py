@@ -1,7 +1,8 @@
 """Levenberg–Marquardt from many starts side by side, each with its own damping.
 
 It takes the same steps as `levenberg_marquardt`, but keeps to Marquardt's first rule: the damping falls after any step
-that gains, and rises after any other. It leaves the last digits to that function.
+that gains, and rises after any other. It leaves the last digits to that function, whose file
+has the equation and the reference. Lesson 05 teaches the method.
 """
 
 import numpy as np

@@ -24,6 +24,7 @@ from lsqkit.common import Array, counted
 
 from ..levenberg_marquardt import ROUGHLY
 from ..problem import ROUNDING, Problem
+from ..rank import TINY
 from ..variable_projection import linear_terms, project
 from .batch import descend_together
 from .guesses import Guesser
@@ -148,7 +149,7 @@ def with_linear(problem: Problem, p: Array) -> Problem:
         halfway, there = problem.curves(problem.x, [(p + other) / 2, other])
         bend = abs(here - 2 * halfway + there)
         height = (abs(here) + abs(there)).max(axis=1, keepdims=True)
-        if (bend <= STRAIGHT * height + 1e-300).all():
+        if (bend <= STRAIGHT * height + TINY).all():
             r, _ = wider.r_factors(partial(linear_terms, wider), p)
             term = abs(r[..., -2])
             new_part = term[:, -2]  # what no earlier term can imitate

@@ -35,12 +35,12 @@ def fine(problem: Problem, p: Array) -> Problem:
         sizes = abs(usual).max(axis=1)
         gaps = usual - np.vstack(exact(few.x, p))
         if (UNSETTLED * sizes >= abs(gaps).T).all():
-            slopes = sizes[:-1] / sizes[-1]
-            cancelling = np.delete(abs(p) * slopes, few.linear).sum()  # how far the last digits of p move the curve
+            sensitivities = sizes[:-1] / sizes[-1]
+            cancelling = np.delete(abs(p) * sensitivities, few.linear).sum()  # how far p's last digits move the curve
             return problem._replace(
                 jacobian=exact,
                 jacobian_error=100 * ROUNDING,
-                errors=np.where(slopes, 10 * ROUNDING, 1),
+                errors=np.where(sensitivities, 10 * ROUNDING, 1),
                 rounding_error=EPSILON * (8 + cancelling),
             )
     worst = errors[errors < USABLE].max(initial=ROUNDING / 10)
@@ -69,11 +69,11 @@ def _best_steps(problem: Problem, p: Array) -> Pair:
 def _errors(problem: Problem, p: Array, steps: Array) -> Array:
     """A short step drowns in rounding and a long one cuts corners. Judge each by how well it agrees with the next."""
     *columns, curve = differences(problem, steps, True, problem.x, p + 0 * steps)
-    slopes = problem.weigh(np.stack(columns, axis=1))  # by step, parameter and point
-    truncation = abs(np.diff(slopes, axis=0)).max(axis=2) / 4
+    jacobians = problem.weigh(np.stack(columns, axis=1))  # by step, parameter and point
+    truncation = abs(np.diff(jacobians, axis=0)).max(axis=2) / 4
     noise = problem.rounding_error / 8 * largest(problem.weigh(curve))
     rounding = noise / steps[:-1]
-    sizes = abs(slopes[:-1]).max(axis=2)
+    sizes = abs(jacobians[:-1]).max(axis=2)
     errors = np.fmin((truncation + rounding) / sizes + 4 * EPSILON, 1)
     widths = problem.clip(p + steps) - problem.clip(p - steps)
     errors[widths[1:] < 2 * widths[:-1]] = 1  # steps that the bounds cut to the same length agree for no reason
