@@ -23,10 +23,10 @@ class Points(NamedTuple):
 
     x: Array
     y: Array
-    sigma: Array | None = None
+    sigma: Any = None  # an array, if there are error bars or weights
     predictors: tuple[Variable, ...] = (Variable("x"),)
     response: Variable = Variable("y")
-    sigma_x: Array | None = None
+    sigma_x: Any = None
     relative: bool = False  # sigma came from weights, so only its ratios count
     single_sigma: bool = False
     numbers: Array | None = None  # each point's place in the user's data, if some were left out or moved
@@ -62,12 +62,14 @@ class Points(NamedTuple):
         return Points._make([field[rows] if isinstance(field, Array) else field for field in self])
 
     def order(self) -> Array:
-        """The rows by rising x, with ties settled by the other predictors and then by y."""
+        """The rows by rising x, with ties settled by the other predictors, by y and then by sigma."""
         keys = [*predictors_in(self.x), self.y]
         if self.n > FEW:
             order = keys[0].argsort()
             if np.diff(keys[0][order]).all():  # one key is usually enough
                 return order
+        if self.sigma is not None:
+            keys.append(self.sigma)
         return np.lexsort(keys[::-1])
 
     def in_order(self) -> "Points":

@@ -263,3 +263,9 @@ def test_rounding_error_is_not_shown_in_an_exact_interval():
 )
 def test_a_limit_is_rounded_by_its_own_size(limit, shown):
     assert text.rounded_limit(limit, 5, 0.2) == shown
+
+
+def test_error_bars_far_larger_than_the_scatter_stay_in_view():
+    fit = lk.fit([1, 2, 3, 4], [5.0, 5.1, 5.3, 5.35], sigma=2)
+    low, high = fit.plot().axes[0].get_ylim()
+    assert low <= 3 and high >= 7.35

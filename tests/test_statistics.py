@@ -241,3 +241,8 @@ def test_inverse_passes_over_a_missing_reading():
 def test_a_fit_cannot_be_changed(name):
     with pytest.raises(AttributeError):
         setattr(lk.fit(LOAD, LENGTH), name, 1)
+
+
+def test_the_bootstrap_ignores_the_order_of_rows_that_differ_only_in_sigma():
+    x, y, sigma = np.repeat([1, 2, 3, 4], 3), np.repeat([1, 3, 2, 5], 3), np.linspace(1, 2, 12)
+    assert lk.fit(x, y, sigma=sigma).bootstrap(5) == lk.fit(x[::-1], y[::-1], sigma=sigma[::-1]).bootstrap(5)

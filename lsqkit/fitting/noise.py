@@ -96,7 +96,6 @@ def _errors_in_x(points: Points, model: Model, curve: Curve) -> Working:
     """The effective variance σy² + (f′·σx)², which for a line gives York's fit."""
     x = points.x
     sigma_x = points.sigma_x
-    assert sigma_x is not None and points.sigma is not None
     step = STEP_IN_X * sigma_x
     left, right = np.clip([x - step, x + step], x.min(), x.max())
     per_step = np.where(right > left, sigma_x / (right - left), 0)

@@ -177,9 +177,12 @@ def _draw_panel(ax: Any, points: Points, y_label: str, **options: Any) -> None:
 
 def _keep_data_in_view(ax: Any, fits: list[Fit]) -> None:
     """Let a pole or a wild swing run off the picture, where it would otherwise squash the data flat."""
-    y = fits[0].points.y
+    points = fits[0].points
+    y = points.y
     height = np.ptp(y)
     miss = max(np.median(np.nan_to_num(abs(fit.residuals))) for fit in fits)
     reach = height / 3 + 3 * miss
+    if points.has_error_bars:
+        reach += points.sigma.max()
     if height and np.ptp(ax.get_ylim()) > SQUASHED * (height + 2 * reach):
         ax.set_ylim(y.min() - reach, y.max() + reach)
