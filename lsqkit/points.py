@@ -85,7 +85,7 @@ class Points(NamedTuple):
             return enough
         return len(np.unique(self.x))
 
-    def describe(self, axis: str, index: int) -> str:
+    def describe(self, axis: str, index: Any) -> str:
         """Name one value of "x" or "y" as the user knows it: "length = 7.25 (point 1)"."""
         shown = self.show(self.x[index]) if axis == "x" else f"{self.response.name} = {self.y[index]:.15g}"
         return f"{shown} (point {index + 1 if self.numbers is None else self.numbers[index]})"

@@ -212,3 +212,11 @@ def test_the_baseline_says_when_it_has_too_few_x():
 
 def test_the_ladder_gives_r_for_two_points():
     assert set(lk.ladder([1, 2], [5, 3])["r"]) == {-1}
+
+
+def test_a_slow_inverse_and_a_slow_absolute_fit_show_their_progress(monkeypatch, capsys):
+    monkeypatch.setattr("lsqkit.common.process_time", itertools.count().__next__)
+    lk.fit(YEAR, PEOPLE).inverse(100)
+    assert "Solving for x" in capsys.readouterr().out
+    lk.fit(YEAR, PEOPLE, models.exponential, criterion="absolute")
+    assert "Descending" in capsys.readouterr().out

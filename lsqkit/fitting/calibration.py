@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqkit.common import EPSILON, Array, FitError, Map, check_count, quietly, thinned
+from lsqkit.common import EPSILON, Array, FitError, Map, check_count, counted, quietly, thinned
 from lsqkit.points import Points
 from lsqkit.text import listing, number
 
@@ -65,7 +65,7 @@ def grid_over(points: Points, span: Array, count: int) -> Array:
 
 def _bisect(holds: Map, inside: Array, outside: Array, width: float) -> Array:
     """Close in on the first x at which each condition fails. No step passes a stride, so `outside` may be infinite."""
-    for stride in STRIDES * width:
+    for stride in counted(STRIDES * width, "Solving for x, steps"):
         gap = outside - inside
         if not (abs(gap) > EPSILON * abs(inside)).any():
             break

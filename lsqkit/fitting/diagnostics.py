@@ -56,7 +56,7 @@ def _autocorrelation(x: Array, y: Array, residuals: Array, parameters: float) ->
 def _fan(fitted: Array, residuals: Array, leverage: Array) -> str:
     """Correlate the size of each residual with the rank of its fitted value."""
     free = leverage < 1 - NEGLIGIBLE
-    sizes = abs(residuals / np.sqrt(1 - leverage))[free]  # a point's own pull shrinks its residual
+    sizes = abs(residuals / (1 - leverage) ** 0.5)[free]  # a point's own pull shrinks its residual
     if len(sizes) < TWO_SIDED**2:
         return ""
     _, ranks = np.unique(fitted[free], return_inverse=True)

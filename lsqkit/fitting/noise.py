@@ -89,16 +89,15 @@ def _poisson(points: Points, model: Model, curve: Curve) -> Working:
     shrink = np.minimum(1, SURPRISE * mean / counts)
     if counts[fitted <= 0].any():
         deviance = inf
-    return Working(fitted, residuals * shrink, np.sqrt(mean * shrink), deviance)
+    return Working(fitted, residuals * shrink, (mean * shrink) ** 0.5, deviance)
 
 
 def _errors_in_x(points: Points, model: Model, curve: Curve) -> Working:
     """The effective variance σy² + (f′·σx)², which for a line gives York's fit."""
     x = points.x
-    sigma_x = points.sigma_x
-    step = STEP_IN_X * sigma_x
+    step = STEP_IN_X * points.sigma_x
     left, right = np.clip([x - step, x + step], x.min(), x.max())
-    per_step = np.where(right > left, sigma_x / (right - left), 0)
+    per_step = np.where(right > left, points.sigma_x / (right - left), 0)
     spread = (curve.value(right) - curve.value(left)) * per_step  # f′·σx
     sigma = np.hypot(points.sigma, spread)
     fitted = curve.value(x)

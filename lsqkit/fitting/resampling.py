@@ -34,7 +34,7 @@ SINGULAR = 1e-12  # a resample's normal equations have no solution if an eigenva
 
 def rms(errors: Array, sigma: Array | None = None) -> float:
     """The root mean square, in units of the error bars if there are any."""
-    return np.linalg.norm(standardised(errors, sigma)) / len(errors) ** 0.5
+    return np.linalg.norm(standardised(errors, sigma)) / errors.size**0.5
 
 
 def leave_one_out(fit: Estimate) -> tuple[float, bool]:

@@ -138,7 +138,7 @@ class Model:
 def require(allowed: Array, points: Points, axis: str, action: str, remedy: str) -> None:
     """Refuse the first point whose "x" or "y" is not allowed, in the form "Cannot <action> y = 0 (point 4)"."""
     if not allowed.all():
-        raise FitError(f"Cannot {action} {points.describe(axis, int(np.argmin(allowed)))}. {remedy}")
+        raise FitError(f"Cannot {action} {points.describe(axis, allowed.argmin())}. {remedy}")
 
 
 def converted(curve: Curve, convert: Callable) -> Curve:

@@ -33,7 +33,7 @@ class Interpolant(Model):
     def check(self, points: Points) -> None:
         super().check(points)
         points = points.in_order()
-        for i in np.flatnonzero((np.diff(points.x) == 0) & (np.diff(points.y) != 0)).tolist():
+        for i in np.flatnonzero((np.diff(points.x) == 0) & (np.diff(points.y) != 0)):
             raise FitError(
                 f"The {self.name} cannot pass through every point: {points.show(points.x[i])} is "
                 f"repeated, with {points.describe('y', i)} and {points.describe('y', i + 1)}. Average the repeats, or "

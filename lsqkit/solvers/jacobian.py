@@ -21,7 +21,7 @@ FORWARD_ERROR = 1e-9  # the least that a forward difference can hope for
 def rough(problem: Problem) -> Problem:
     """Give the problem a Jacobian that is cheap, and good enough for a search. Far from x = 0 it needs finer steps."""
     noise = problem.rounding_error * problem.relative_span()
-    share = FORWARD_STEP * np.sqrt(noise)
+    share = FORWARD_STEP * noise**0.5
     central = bool(problem.bounds)  # at a bound, either side may be the closed one
 
     def jacobian(x: Array, p: Array) -> list[Array]:

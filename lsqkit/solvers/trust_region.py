@@ -10,7 +10,7 @@ from math import inf, isfinite
 
 import numpy as np
 
-from lsqkit.common import Array, largest
+from lsqkit.common import Array, counted, largest
 
 from .bounds import advance, blocked, on_bounds
 from .levenberg_marquardt import GOOD_GAIN
@@ -32,7 +32,7 @@ def trust_region(criterion: str, problem: Problem, p: Array) -> Descent:
     best = score(problem.residuals(p)[0])
     radius = inf
     arrived = isfinite(best)
-    for _ in range(MOST_STEPS):
+    for _ in counted(range(MOST_STEPS), "Descending, steps"):
         promise, change, move = _best_step(criterion, problem, p, radius)
         if not promise > ROUNDING * best:
             break

@@ -8,7 +8,7 @@ Reference: Allgower and Georg, Introduction to Numerical Continuation Methods, c
 
 import numpy as np
 
-from lsqkit.common import Array
+from lsqkit.common import Array, largest
 
 from ..jacobian import rough
 from ..levenberg_marquardt import ROUGHLY, levenberg_marquardt
@@ -30,9 +30,8 @@ def descend_to_noise(problem: Problem, start: Array) -> Array | None:
     """The minimum beside a full start, if it leaves residuals that are plainly noise. Then no search is needed."""
     few = rough(problem.sample(MANY_POINTS))
     _, p, size, _, arrived = levenberg_marquardt(few, start[None], 30, ROUGHLY)
-    n = few.n
-    largest = (2 * np.log(n)) ** 0.5 + 1  # noise rarely goes further; a missed narrow peak does
-    spiky = abs(few.residuals(p)).max() * n**0.5 > largest * size
+    furthest = (2 * np.log(few.n)) ** 0.5 + 1  # noise rarely goes further; a missed narrow peak does
+    spiky = largest(few.residuals(p)) * few.n**0.5 > furthest * size
     strayed = abs(p - start) > abs(start)  # an equivalent minimum may be nearer
     if arrived and not spiky and not strayed.any(where=start != 0) and leaves_noise(few, p, NOISE):
         return p
